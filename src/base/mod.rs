@@ -1,0 +1,21 @@
+//! Plumbing that knows nothing of code, verbs or protocols.
+
+pub mod atomic_file;
+pub mod config;
+pub mod db;
+pub mod error;
+pub mod identity;
+pub mod paths;
+pub mod task;
+pub mod text;
+
+/// `bytes` random bytes from the operating system, in hexadecimal.
+pub fn random_hex(bytes: usize) -> error::Result<String> {
+    let mut random = vec![0; bytes];
+    error::Context::context(getrandom::fill(&mut random), "cannot get random bytes")?;
+    Ok(hex::encode(random))
+}
+
+pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(<sha2::Sha256 as sha2::Digest>::digest(bytes))
+}

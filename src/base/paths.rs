@@ -1,0 +1,43 @@
+//! lathe's own folders, by the XDG base directory specification.
+
+use std::path::PathBuf;
+
+use super::error::{Code, Result};
+
+pub fn home() -> Result<PathBuf> {
+    std::env::home_dir()
+        .filter(|home| home.is_absolute())
+        .ok_or_else(|| Code::Unavailable.error("there is no home folder", "set HOME to an absolute path"))
+}
+
+/// An XDG base folder. The specification has relative values ignored.
+pub fn xdg(variable: &str, under_home: &str) -> Result<PathBuf> {
+    match variable_path(variable).filter(|folder| folder.is_absolute()) {
+        Some(folder) => Ok(folder),
+        None => Ok(home()?.join(under_home)),
+    }
+}
+
+/// The path in an environment variable; an empty one counts as unset.
+pub fn variable_path(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+pub fn config_dir() -> Result<PathBuf> {
+    Ok(xdg("XDG_CONFIG_HOME", ".config")?.join("lathe"))
+}
+
+/// What can be deleted at no cost but a rebuild.
+pub fn cache_dir() -> Result<PathBuf> {
+    Ok(xdg("XDG_CACHE_HOME", ".cache")?.join("lathe"))
+}
+
+/// What users would back up.
+pub fn data_dir() -> Result<PathBuf> {
+    Ok(xdg("XDG_DATA_HOME", ".local/share")?.join("lathe"))
+}
+
+/// Logs, journals and tokens.
+pub fn state_dir() -> Result<PathBuf> {
+    Ok(xdg("XDG_STATE_HOME", ".local/state")?.join("lathe"))
+}

@@ -1,0 +1,123 @@
+//! Bytes to text, and offsets to lines and columns.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+
+use super::error::{AtPath, Code, Result};
+
+/// The largest settings file, plan or other document that lathe reads whole.
+pub const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
+
+/// UTF-8, or whatever a BOM announces. The BOM is dropped and stray bytes become U+FFFD.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// A document as people save it.
+pub fn read(path: &Path) -> Result<String> {
+    Ok(decode(&read_bytes(path, MAX_DOCUMENT_BYTES)?).into_owned())
+}
+
+/// Like [`read`], for a file that need not exist.
+pub fn read_optional(path: &Path) -> Result<Option<String>> {
+    match read(path) {
+        Err(error) if error.code == Code::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// The bytes of a regular file of at most `limit` bytes. A FIFO or device is refused without blocking.
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    use rustix::fs::{Mode, OFlags};
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    let file = File::from(rustix::fs::open(path, flags, Mode::empty()).map_err(std::io::Error::from).at(path)?);
+    let metadata = file.metadata().at(path)?;
+    if !metadata.is_file() {
+        return Err(Code::InvalidArgument.error(format!("{} is not a regular file", path.display()), "name a file"));
+    }
+    if metadata.len() > limit {
+        let message = format!("{} is larger than the limit of {} MiB", path.display(), limit >> 20);
+        return Err(Code::TooLarge.error(message, "split it, or name another file"));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    file.take(limit).read_to_end(&mut bytes).at(path)?;
+    Ok(bytes)
+}
+
+/// `text` with runs of white space folded, cut to `max_chars` with an ellipsis.
+pub fn one_line(text: &str, max_chars: usize) -> String {
+    let mut folded = String::with_capacity(text.len().min(max_chars));
+    for word in text.split_whitespace() {
+        if !folded.is_empty() {
+            folded.push(' ');
+        }
+        folded.push_str(word);
+        if folded.len() > max_chars * 4 {
+            break;
+        }
+    }
+    match clip(&folded, max_chars) {
+        Cow::Owned(clipped) => clipped,
+        Cow::Borrowed(_) => folded,
+    }
+}
+
+/// At most `max_chars` characters of `text`, the last an ellipsis if any were cut.
+pub fn clip(text: &str, max_chars: usize) -> Cow<'_, str> {
+    if text.len() <= max_chars || text.chars().nth(max_chars).is_none() {
+        return text.into();
+    }
+    text.chars().take(max_chars.saturating_sub(1)).chain(['…']).collect::<String>().into()
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    let suffix = match number {
+        1 => "",
+        _ if noun.ends_with('s') || noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{number} {noun}{suffix}")
+}
+
+/// Finds lines in a text. Lines and columns start at 1, and columns count characters.
+pub struct Lines<'a> {
+    text: &'a str,
+    starts: Vec<usize>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(text: &'a str) -> Lines<'a> {
+        let after_newlines = memchr::memchr_iter(b'\n', text.as_bytes()).map(|newline| newline + 1);
+        Lines { text, starts: std::iter::once(0).chain(after_newlines).collect() }
+    }
+
+    pub fn line_of(&self, offset: usize) -> u32 {
+        self.starts.partition_point(|&start| start <= offset) as u32
+    }
+
+    pub fn position(&self, offset: usize) -> (u32, u32) {
+        let line = self.line_of(offset);
+        let before = self.text.get(self.starts[line as usize - 1]..offset).unwrap_or_default();
+        (line, before.chars().count() as u32 + 1)
+    }
+
+    /// The bytes of a line, without its line end.
+    pub fn span(&self, line: u32) -> Option<Range<usize>> {
+        let start = *self.starts.get((line as usize).checked_sub(1)?)?;
+        let end = self.starts.get(line as usize).copied().unwrap_or(self.text.len());
+        Some(start..start + self.text[start..end].trim_end_matches(['\n', '\r']).len())
+    }
+
+    pub fn text(&self, line: u32) -> &'a str {
+        self.span(line).map_or("", |span| &self.text[span])
+    }
+
+    pub fn offset(&self, line: u32, column: u32) -> Option<usize> {
+        let (within, _) = self.text(line).char_indices().nth((column as usize).checked_sub(1)?)?;
+        Some(self.span(line)?.start + within)
+    }
+}

@@ -1,0 +1,119 @@
+//! The command-line front: argv to a verb call, and its reply to stdout, stderr and an exit code.
+
+mod generated;
+mod progress;
+mod tree;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{ArgMatches, FromArgMatches};
+
+use crate::base::config::PROJECT_FILE;
+use crate::base::error::{AtPath, Code, Context, Result};
+use crate::base::task::Task;
+use crate::verb::{Call, Entry, Format, Front, Reply, Session};
+use crate::{features, mcp};
+
+const WRONG_USAGE: u8 = 2;
+
+pub fn main() -> ExitCode {
+    let session = Session::new(features::all(), vec![".".into()]);
+    let typed: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    // Help and suggestions need the whole tree.
+    let parsed = tree::build(&session, Some(&typed))
+        .try_get_matches()
+        .or_else(|_| tree::build(&session, None).try_get_matches());
+    let matches = match parsed {
+        Ok(matches) => matches,
+        Err(error) => return explain_usage(&session, &typed, &error),
+    };
+    let format = format(matches.get_flag("json"));
+    run(session, &matches, format).unwrap_or_else(|error| {
+        let text =
+            if matches.get_flag("json") { serde_json::json!({"error": error}).to_string() } else { error.to_string() };
+        print(&Reply { text, exit_code: 1, error: Some(error.code) }, format)
+    })
+}
+
+fn run(session: Session, matches: &ArgMatches, format: Format) -> Result<ExitCode> {
+    fn parse<A: FromArgMatches>(matches: &ArgMatches) -> Result<A> {
+        A::from_arg_matches(matches).context("cannot read the arguments")
+    }
+    if let Some(directory) = matches.get_one::<PathBuf>("directory") {
+        std::env::set_current_dir(directory).at(directory)?;
+    }
+    let (path, arguments) = tree::chosen(matches);
+    let text = match path.as_str() {
+        "mcp serve" => return parse::<mcp::Serve>(arguments)?.run(session, format),
+        "completions" => parse::<generated::Completions>(arguments)?.run(tree::build(&session, None))?,
+        "manual" => parse::<generated::Manual>(arguments)?.run(tree::build(&session, None), &session)?,
+        _ => {
+            let entry = session.verbs().find(|entry| entry.path == path).ok_or("no verb").context(&path)?;
+            let exit_code = print(&run_verb(&session, entry, arguments, format), format);
+            // Freeing an index just before the process ends would only cost time.
+            std::mem::forget(session);
+            return Ok(exit_code);
+        }
+    };
+    Ok(print(&Reply { text, exit_code: 0, error: None }, format))
+}
+
+fn run_verb(session: &Session, entry: &Entry, arguments: &ArgMatches, format: Format) -> Reply {
+    let bar = progress::Bar::default();
+    let mut call = Call::new(session, Front::Cli, format, bar.task());
+    let number = |id| arguments.try_get_one::<usize>(id).ok().flatten().copied();
+    call.page.limit = number(tree::LIMIT).filter(|&limit| limit > 0);
+    call.page.offset = number(tree::OFFSET).unwrap_or(0);
+    let ignored = call.project().and_then(|project| project.config()).map(|config| config.ignored_keys.join(", "));
+    if let Some(ignored) = ignored.ok().filter(|ignored| !ignored.is_empty()) {
+        eprintln!("lathe: ignoring {ignored} in {PROJECT_FILE}: a project's own file may not set that");
+    }
+    call.run_command(entry, arguments)
+}
+
+fn format(json: bool) -> Format {
+    if json {
+        return Format::Json;
+    }
+    let terminal = console::Term::stdout();
+    Format::Text { terminal_width: terminal.is_term().then(|| usize::from(terminal.size().1)) }
+}
+
+fn explain_usage(session: &Session, typed: &[String], error: &clap::Error) -> ExitCode {
+    if [ErrorKind::DisplayHelp, ErrorKind::DisplayVersion, ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand]
+        .contains(&error.kind())
+    {
+        error.exit();
+    }
+    let was_typed = |entry: &&Entry| entry.path.split(' ').all(|word| typed.iter().any(|typed| typed == word));
+    let entry = session.verbs().filter(was_typed).max_by_key(|entry| entry.path.len());
+    let explanation = error.to_string();
+    let cause = explanation.trim_start_matches("error: ").split("\n\nUsage:").next().unwrap_or_default();
+    let help = entry.map_or("run `lathe --help`".to_owned(), |entry| format!("run `lathe {} --help`", entry.path));
+    let refusal = Code::InvalidArgument.error(crate::base::text::one_line(cause, 500), help);
+    let call = Call::new(session, Front::Cli, Format::Json, Task::default());
+    let reply = call.refuse(entry.map_or("unknown", |entry| &entry.tool), refusal, WRONG_USAGE);
+    if typed.iter().any(|word| word == "--json") {
+        return print(&reply, Format::Json);
+    }
+    error.exit()
+}
+
+fn print(reply: &Reply, format: Format) -> ExitCode {
+    let written = match (reply.error, format) {
+        _ if reply.text.is_empty() => Ok(()),
+        (Some(_), Format::Text { .. }) => writeln!(std::io::stderr(), "lathe: {}", reply.text),
+        _ => writeln!(std::io::stdout(), "{}", reply.text),
+    };
+    match written {
+        // A reader such as `head` that has seen enough is no failure.
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            let _ = writeln!(std::io::stderr(), "lathe: cannot write the reply: {error}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::from(reply.exit_code),
+    }
+}

@@ -1,0 +1,102 @@
+//! The command tree, built from the list of verbs.
+
+use std::path::PathBuf;
+
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, value_parser};
+
+use crate::base::identity;
+use crate::mcp;
+use crate::verb::{Entry, Session};
+
+/// What each first word stands for, where it is not a verb itself.
+const GROUPS: &[(&str, &str)] = &[
+    ("ast", "Syntax trees: outlines as JSON, structural query and rewrite, the codebase map"),
+    ("graph", "Who calls what, and what a change affects"),
+    ("rename", "Rename symbols and move modules, with all their references"),
+    ("edit", "Replace, insert or delete a definition, or undo an edit"),
+    ("memory", "Record and recall lessons"),
+    ("conventions", "Read or extend AGENTS.md"),
+    ("check", "Static checks and the project's own linters"),
+    ("sandbox", "Run project code in isolation"),
+    ("assist", "Analysis, planning and fixes by a configured model"),
+    ("repo", "Snapshots and assessments of repositories"),
+    ("cache", "The cache of model replies"),
+    ("deploy", "Install, promote, verify and roll back releases"),
+    ("baseline", "Verified states in the audit log"),
+    ("gate", "Test new commits, and promote what passed"),
+    ("mcp", "The MCP server"),
+];
+
+/// With `typed`, only the verbs under a word that was typed get their arguments, which keeps start-up short.
+pub fn build(session: &Session, typed: Option<&[String]>) -> Command {
+    let mut root = Command::new("lathe")
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .version(format!("{} ({})", identity::VERSION, identity::COMMIT))
+        .after_help("Start with `lathe setup`, then try `lathe overview` in a project.")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .arg(
+            global("directory")
+                .short('C')
+                .value_name("DIR")
+                .value_parser(value_parser!(PathBuf))
+                .help("Run as if started in DIR"),
+        )
+        .arg(global("json").long("json").action(ArgAction::SetTrue).help("Print one JSON document"));
+    let is_wanted =
+        |path: &str| typed.is_none_or(|typed| typed.iter().any(|word| path.split(' ').next() == Some(word)));
+    for entry in session.verbs().filter(|entry| is_wanted(entry.path)) {
+        root = insert(root, entry.path, &|command| with_paging((entry.augment)(command), entry));
+    }
+    root = insert(root, "mcp serve", &mcp::Serve::augment_args);
+    root = insert(root, "completions", &super::generated::Completions::augment_args);
+    insert(root, "manual", &super::generated::Manual::augment_args)
+}
+
+fn global(id: &'static str) -> Arg {
+    Arg::new(id).global(true).help_heading("Global options")
+}
+
+fn insert(parent: Command, path: &'static str, define: &dyn Fn(Command) -> Command) -> Command {
+    let (word, rest) = path.split_once(' ').map_or((path, None), |(word, rest)| (word, Some(rest)));
+    let parent = match parent.find_subcommand(word) {
+        Some(_) => parent,
+        None => {
+            let about = GROUPS.iter().find(|(group, _)| *group == word).map_or("", |(_, about)| about);
+            let is_group = rest.is_some();
+            parent.subcommand(
+                Command::new(word).about(about).subcommand_required(is_group).arg_required_else_help(is_group),
+            )
+        }
+    };
+    parent.mut_subcommand(word, |command| match rest {
+        Some(rest) => insert(command, rest, define),
+        None => define(command),
+    })
+}
+
+fn with_paging(mut command: Command, entry: &Entry) -> Command {
+    for (name, id, help) in [("limit", LIMIT, "Print at most N rows"), ("offset", OFFSET, "Skip the first N rows")] {
+        let taken = |argument: &Arg| {
+            argument.get_long() == Some(name) || argument.get_all_aliases().is_some_and(|all| all.contains(&name))
+        };
+        if entry.paged && !command.get_arguments().any(taken) {
+            command =
+                command.arg(Arg::new(id).long(name).value_name("N").value_parser(value_parser!(usize)).help(help));
+        }
+    }
+    command
+}
+
+pub const LIMIT: &str = "page-limit";
+pub const OFFSET: &str = "page-offset";
+
+/// The words of the chosen command, and its arguments.
+pub fn chosen(mut matches: &ArgMatches) -> (String, &ArgMatches) {
+    let mut words = Vec::new();
+    while let Some((word, inner)) = matches.subcommand() {
+        words.push(word);
+        matches = inner;
+    }
+    (words.join(" "), matches)
+}

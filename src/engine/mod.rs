@@ -1,0 +1,13 @@
+//! What features are built from. Nothing here knows of verbs, clap or MCP.
+
+pub mod edit;
+pub mod editors;
+pub mod git;
+pub mod index;
+pub mod lang;
+pub mod lessons;
+pub mod llm;
+pub mod project;
+pub mod release;
+pub mod resolve;
+pub mod sandbox;

@@ -1,0 +1,97 @@
+//! A project: its root, its settings, and the rule that paths stay inside it.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::config::{Config, Section};
+use crate::base::error::{AtPath, Code, Result};
+
+pub struct Project {
+    /// Absolute, with links resolved.
+    pub root: PathBuf,
+    pub freshness: Freshness,
+}
+
+/// How the index learns of changes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Freshness {
+    /// By looking at every file's metadata, which suits one command.
+    Sweep,
+    /// From the kernel's events, which suits a server.
+    Watch,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct PathSettings {
+    /// Folders outside the project that paths may lead to.
+    allow_paths: Vec<PathBuf>,
+}
+
+impl Section for PathSettings {
+    const NAME: &str = "";
+}
+
+/// A path that is known to stay inside its project. It need not exist.
+#[derive(Debug, Clone)]
+pub struct ProjectPath {
+    /// With links resolved.
+    pub absolute: PathBuf,
+    /// As replies show it; empty for the root.
+    pub relative: String,
+}
+
+impl Project {
+    pub fn new(root: PathBuf, freshness: Freshness) -> Project {
+        Project { root, freshness }
+    }
+
+    /// The git work tree that encloses `folder`, else the folder itself.
+    pub fn root_of(folder: &Path) -> Result<PathBuf> {
+        let folder = fs::canonicalize(folder).at(folder)?;
+        // A home folder kept in git for its dotfiles is not the project of everything below it.
+        let home = crate::base::paths::home().ok();
+        let mut enclosing = folder.ancestors().take_while(|ancestor| Some(*ancestor) != home.as_deref());
+        Ok(enclosing.find(|ancestor| ancestor.join(".git").exists()).unwrap_or(&folder).to_owned())
+    }
+
+    /// Read afresh, so that a running server follows a changed file.
+    pub fn config(&self) -> Result<Config> {
+        Config::of_project(&self.root)
+    }
+
+    /// Resolves a path that a caller gave, relative to the root or absolute, and refuses one that leads outside.
+    pub fn confine(&self, given: impl AsRef<Path>) -> Result<ProjectPath> {
+        let given = given.as_ref();
+        let absolute = resolve_links(&self.root.join(given), 0).at(given)?;
+        if let Ok(relative) = absolute.strip_prefix(&self.root) {
+            return Ok(ProjectPath { relative: relative.to_string_lossy().into_owned(), absolute });
+        }
+        let allowed = Config::of_user()?.section::<PathSettings>()?.allow_paths;
+        if allowed.iter().filter_map(|folder| fs::canonicalize(folder).ok()).any(|folder| absolute.starts_with(folder))
+        {
+            return Ok(ProjectPath { relative: absolute.to_string_lossy().into_owned(), absolute });
+        }
+        let message = format!("{} is outside the project {}", given.display(), self.root.display());
+        Err(Code::PermissionDenied
+            .error(message, "give a path inside the project, or list its folder in `allow_paths`"))
+    }
+}
+
+/// Like `fs::canonicalize`, for a path whose last parts may be missing or be dangling links.
+fn resolve_links(path: &Path, links_followed: usize) -> std::io::Result<PathBuf> {
+    const MAX_LINKS: usize = 40;
+    let error = match fs::canonicalize(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound && links_followed < MAX_LINKS => error,
+        found => return found,
+    };
+    let (Some(parent), Some(Component::Normal(name))) = (path.parent(), path.components().next_back()) else {
+        return Err(error);
+    };
+    let parent = resolve_links(parent, links_followed)?;
+    match fs::read_link(parent.join(name)) {
+        Ok(target) => resolve_links(&parent.join(target), links_followed + 1),
+        Err(_) => Ok(parent.join(name)),
+    }
+}

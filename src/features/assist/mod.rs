@@ -1,0 +1,7 @@
+//! assist
+
+use crate::verb::Feature;
+
+pub fn feature() -> Feature {
+    Feature::default()
+}

@@ -1,0 +1,7 @@
+//! check
+
+use crate::verb::Feature;
+
+pub fn feature() -> Feature {
+    Feature::default()
+}

@@ -1,0 +1,7 @@
+//! code
+
+use crate::verb::Feature;
+
+pub fn feature() -> Feature {
+    Feature::default()
+}

@@ -1,0 +1,7 @@
+//! deploy
+
+use crate::verb::Feature;
+
+pub fn feature() -> Feature {
+    Feature::default()
+}

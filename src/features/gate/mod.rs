@@ -1,0 +1,7 @@
+//! gate
+
+use crate::verb::Feature;
+
+pub fn feature() -> Feature {
+    Feature::default()
+}

@@ -1,0 +1,7 @@
+//! graph
+
+use crate::verb::Feature;
+
+pub fn feature() -> Feature {
+    Feature::default()
+}

@@ -1,0 +1,7 @@
+//! memory
+
+use crate::verb::Feature;
+
+pub fn feature() -> Feature {
+    Feature::default()
+}

@@ -1,0 +1,7 @@
+//! repo
+
+use crate::verb::Feature;
+
+pub fn feature() -> Feature {
+    Feature::default()
+}

@@ -1,0 +1,7 @@
+//! rewrite
+
+use crate::verb::Feature;
+
+pub fn feature() -> Feature {
+    Feature::default()
+}

@@ -1,0 +1,7 @@
+//! usage
+
+use crate::verb::Feature;
+
+pub fn feature() -> Feature {
+    Feature::default()
+}

@@ -1,0 +1,74 @@
+//! Single-use tokens that make a write deliberate.
+//!
+//! A token is a file named by the token's hash, so it outlives the worker that issued it, and of two calls that race
+//! to spend it only one can delete it.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::base::error::{AtPath, Code, Context, Result};
+use crate::base::{atomic_file, paths, random_hex, sha256_hex};
+
+pub const LIFETIME: Duration = Duration::from_secs(300);
+
+#[derive(Serialize, Deserialize)]
+struct Grant {
+    tool: String,
+    expires: Timestamp,
+    arguments_sha256: Option<String>,
+}
+
+/// A token for one call of `tool`, with exactly these arguments if any are given.
+pub fn issue(tool: &str, arguments: Option<&Map<String, Value>>) -> Result<String> {
+    let folder = folder()?;
+    atomic_file::create_private_dir(&folder)?;
+    for old in fs::read_dir(&folder).at(&folder)?.flatten() {
+        let age = old.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|time| time.elapsed().ok());
+        if age.is_some_and(|age| age > LIFETIME * 2) {
+            let _ = fs::remove_file(old.path());
+        }
+    }
+    let token = random_hex(16)?;
+    let grant =
+        Grant { tool: tool.to_owned(), expires: Timestamp::now() + LIFETIME, arguments_sha256: arguments.map(digest) };
+    let file = folder.join(sha256_hex(&token));
+    fs::write(&file, serde_json::to_vec(&grant).context("cannot encode an approval")?).at(&file)?;
+    Ok(token)
+}
+
+pub(super) fn spend(token: Option<&str>, tool: &str, arguments: &Map<String, Value>) -> Result<()> {
+    let denied = |why: &str| {
+        let hint = format!("call approve with tool=\"{tool}\", then repeat this call with its approval_token");
+        Code::PermissionDenied.error(format!("{tool} writes, and {why}"), hint)
+    };
+    let token = token.filter(|token| !token.is_empty()).ok_or_else(|| denied("no approval_token was given"))?;
+    let file = folder()?.join(sha256_hex(token));
+    let unknown = || denied("the approval_token is unknown or already spent");
+    let grant: Grant =
+        fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).ok_or_else(unknown)?;
+    if grant.tool != tool {
+        return Err(denied(&format!("the approval_token is for {}", grant.tool)));
+    }
+    if grant.expires < Timestamp::now() {
+        return Err(denied("the approval_token has expired"));
+    }
+    if grant.arguments_sha256.is_some_and(|approved| approved != digest(arguments)) {
+        return Err(denied("the approval_token is for other arguments"));
+    }
+    fs::remove_file(&file).map_err(|_| unknown())
+}
+
+fn folder() -> Result<PathBuf> {
+    Ok(paths::state_dir()?.join("approvals"))
+}
+
+fn digest(arguments: &Map<String, Value>) -> String {
+    let mut canonical: Value = arguments.clone().into_iter().filter(|(_, value)| !value.is_null()).collect();
+    canonical.sort_all_objects();
+    sha256_hex(canonical.to_string())
+}

@@ -1,0 +1,185 @@
+//! One call of a verb, from either front: validate, check approval, run, write the ledger row, render.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Instant;
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use super::session::ServerSettings;
+use super::{Arguments, Effect, Entry, Page, Report, Session, Text, approval, ledger};
+use crate::base::config::Config;
+use crate::base::error::{Code, Context, Error, Result};
+use crate::base::task::{self, Task};
+use crate::base::text::clip;
+use crate::engine::project::Project;
+
+pub struct Call<'a> {
+    pub session: &'a Session,
+    pub front: Front,
+    pub format: Format,
+    pub task: Task,
+    pub page: Page,
+    /// Puts a yes-or-no question to the person at the client, where the front can.
+    pub ask: Option<&'a (dyn Fn(&str) -> Result<bool> + Sync)>,
+    project: Option<String>,
+    approval_token: Option<String>,
+    /// What an approval is bound to.
+    arguments: Map<String, Value>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Front {
+    /// An operator typed the command.
+    Cli,
+    Mcp,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Format {
+    Text { terminal_width: Option<usize> },
+    Json,
+}
+
+pub struct Reply {
+    pub text: String,
+    pub exit_code: u8,
+    /// Why the verb failed, if it did. A check that did not hold is no error.
+    pub error: Option<Code>,
+}
+
+/// Gemini CLI adds this argument to every tool and passes it on.
+const CLIENT_ARGUMENT: &str = "wait_for_previous";
+const SMALLEST_BUDGET: usize = 1_000;
+
+impl<'a> Call<'a> {
+    pub fn new(session: &'a Session, front: Front, format: Format, task: Task) -> Call<'a> {
+        let (page, arguments) = Default::default();
+        Call { session, front, format, task, page, ask: None, project: None, approval_token: None, arguments }
+    }
+
+    pub fn project(&self) -> Result<Arc<Project>> {
+        self.session.project(self.project.as_deref())
+    }
+
+    /// Runs a verb that was typed on the command line.
+    pub fn run_command(self, entry: &Entry, matches: &clap::ArgMatches) -> Reply {
+        self.record(&entry.tool, |call| (entry.run)(entry, Arguments::Typed(matches), call))
+    }
+
+    /// Runs a tool that a client called.
+    pub fn run_tool(self, name: &str, arguments: Map<String, Value>) -> Reply {
+        let entry = self.session.tool(name);
+        // An unknown name is the caller's own text, which the ledger never holds.
+        let known = self.session.verbs().find(|entry| entry.tool == name || entry.aliases.contains(&name));
+        self.record(known.map_or("unknown", |entry| &entry.tool), |call| {
+            let budget = Config::of_user()?.section::<ServerSettings>()?.reply_chars;
+            call.page.budget = Some(budget.max(SMALLEST_BUDGET));
+            let entry = entry?;
+            let own = call.take_shared_arguments(entry, arguments)?;
+            (entry.run)(entry, Arguments::Json(own), call)
+        })
+    }
+
+    /// Records and renders a call that its front could not even parse.
+    pub fn refuse(self, tool: &str, error: Error, exit_code: u8) -> Reply {
+        self.fail(tool, error, exit_code, Instant::now())
+    }
+
+    fn take_shared_arguments(&mut self, entry: &Entry, mut given: Map<String, Value>) -> Result<Map<String, Value>> {
+        fn take<T: DeserializeOwned>(entry: &Entry, given: &mut Map<String, Value>, name: &str) -> Result<Option<T>> {
+            let Some(value) = (!entry.declares(name)).then(|| given.shift_remove(name)).flatten() else {
+                return Ok(None);
+            };
+            let invalid = |error| Code::InvalidArgument.error(format!("{name}: {error}"), "see the tool's schema");
+            serde_json::from_value(value).map_err(invalid)
+        }
+        given.retain(|name, value| !value.is_null() && name != CLIENT_ARGUMENT);
+        self.approval_token = take(entry, &mut given, "approval_token")?;
+        self.page.offset = take(entry, &mut given, "offset")?.unwrap_or(0);
+        self.page.limit = take(entry, &mut given, "limit")?.filter(|&limit| limit > 0);
+        if entry.effect == Effect::Write {
+            self.arguments = given.clone();
+        }
+        self.project = take(entry, &mut given, "project")?;
+        Ok(given)
+    }
+
+    fn record(mut self, tool: &str, run: impl FnOnce(&mut Call) -> Result<Reply>) -> Reply {
+        let started = Instant::now();
+        task::start_pool();
+        let outcome = catch_unwind(AssertUnwindSafe(|| run(&mut self))).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(Error::internal(format!("{tool} stopped: {}", text.unwrap_or("unknown cause"))))
+        });
+        match outcome {
+            Ok(reply) => {
+                ledger::append(tool, if reply.exit_code == 0 { "ok" } else { "failed" }, reply.exit_code, started);
+                reply
+            }
+            Err(error) => self.fail(tool, error, 1, started),
+        }
+    }
+
+    fn fail(&self, tool: &str, mut error: Error, exit_code: u8, started: Instant) -> Reply {
+        let outcome = match error.code {
+            Code::PermissionDenied => "denied",
+            Code::Cancelled => "cancelled",
+            _ => "error",
+        };
+        let ledger_id = ledger::append(tool, outcome, exit_code, started);
+        if let Some(budget) = self.page.budget {
+            error.message = clip(&error.message, budget / 2).into_owned();
+            error.hint = clip(&error.hint, budget / 4).into_owned();
+        }
+        let code = error.code;
+        let text = match (self.format, self.front, &ledger_id) {
+            (Format::Json, ..) => error_json(error.with("ledger_id", &ledger_id), self.page.budget),
+            (_, Front::Mcp, Some(id)) => format!("{error}\nledger_id: {id}"),
+            _ => error.to_string(),
+        };
+        Reply { text, exit_code, error: Some(code) }
+    }
+
+    pub(super) fn authorize(&self, entry: &Entry, effect: Effect) -> Result<()> {
+        if self.session.read_only && effect != Effect::Read {
+            let message = format!("this call of {} would change something, and the server is read-only", entry.tool);
+            return Err(Code::PermissionDenied.error(message, "use a server that was started without --read-only"));
+        }
+        if self.front == Front::Mcp && effect == Effect::Write {
+            approval::spend(self.approval_token.as_deref(), &entry.tool, &self.arguments)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn reply<R: Report>(&self, report: &R, effect: Effect) -> Result<Reply> {
+        let page = Page { repeatable: effect == Effect::Read, ..self.page };
+        let document = || serde_json::to_value(report).context("cannot write the reply as JSON");
+        let text = match self.format {
+            _ if R::ALWAYS_JSON && self.front == Front::Mcp => document()?.to_string(),
+            Format::Json => page.json(document()?, R::ROWS),
+            Format::Text { terminal_width } => {
+                let mut text = Text::new(terminal_width);
+                report.render(&mut text);
+                text.finish(page)
+            }
+        };
+        Ok(Reply { text, exit_code: u8::from(!report.holds()), error: None })
+    }
+}
+
+/// Halves the longest list among the details until the document fits.
+fn error_json(mut error: Error, budget: Option<usize>) -> String {
+    loop {
+        let document = json!({"error": error}).to_string();
+        let lists = error.details.values_mut().filter_map(Value::as_array_mut).filter(|list| !list.is_empty());
+        match lists.max_by_key(|list| list.len()) {
+            Some(list) if budget.is_some_and(|budget| document.chars().count() > budget) => {
+                list.truncate(list.len() / 2)
+            }
+            _ => return document,
+        }
+        error = error.with("truncated", true);
+    }
+}

@@ -1,0 +1,77 @@
+//! What a feature offers to the fronts.
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::{Call, Entry, Toolset};
+use crate::base::error::Result;
+
+#[derive(Default)]
+pub struct Feature {
+    pub verbs: Vec<Entry>,
+    /// Checks that are quick enough for `health`; `doctor` runs them too.
+    pub quick_probes: Vec<fn(&Call) -> Vec<Probe>>,
+    /// Checks that only `doctor` runs.
+    pub probes: Vec<fn(&Call) -> Vec<Probe>>,
+    pub resources: Vec<Resource>,
+    pub prompts: Vec<Prompt>,
+}
+
+/// One finding of `health` or `doctor`.
+#[derive(Serialize)]
+pub struct Probe {
+    pub name: &'static str,
+    pub status: Health,
+    pub detail: String,
+    /// The command or step that mends a problem.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+    /// Fields that this probe adds to the top level of `health`'s JSON.
+    #[serde(skip)]
+    pub fields: Map<String, Value>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Health {
+    Ok,
+    Warn,
+    Err,
+}
+
+impl Probe {
+    pub fn ok(name: &'static str, detail: impl ToString) -> Probe {
+        Probe { name, status: Health::Ok, detail: detail.to_string(), fix: None, fields: Map::new() }
+    }
+
+    pub fn warn(name: &'static str, detail: impl ToString, fix: impl ToString) -> Probe {
+        Probe { status: Health::Warn, fix: Some(fix.to_string()), ..Probe::ok(name, detail) }
+    }
+
+    pub fn err(name: &'static str, detail: impl ToString, fix: impl ToString) -> Probe {
+        Probe { status: Health::Err, ..Probe::warn(name, detail, fix) }
+    }
+
+    /// A check's own verdict, or its failure as an error.
+    pub fn of(name: &'static str, check: Result<Probe>) -> Probe {
+        check.unwrap_or_else(|error| Probe::err(name, error.message, error.hint))
+    }
+}
+
+/// An MCP resource, in Markdown.
+pub struct Resource {
+    pub uri: &'static str,
+    pub description: &'static str,
+    pub toolset: Toolset,
+    pub read: fn(&Call) -> Result<String>,
+}
+
+/// An MCP prompt.
+pub struct Prompt {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub toolset: Toolset,
+    /// Names and descriptions; all are optional.
+    pub arguments: &'static [(&'static str, &'static str)],
+    pub render: fn(&Map<String, Value>) -> String,
+}

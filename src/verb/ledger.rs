@@ -1,0 +1,87 @@
+//! One row for every call. It never holds an argument or a token.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Once;
+use std::time::Instant;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{AtPath, Context, Result};
+use crate::base::{atomic_file, identity, paths, random_hex, text};
+
+/// Past this size the ledger becomes `<name>.1`, replacing the one before.
+const ROTATE_BYTES: u64 = 8 << 20;
+
+#[derive(Serialize, Deserialize)]
+pub struct Row {
+    pub id: String,
+    pub time: Timestamp,
+    pub tool: String,
+    /// `ok`, `failed` (a check did not hold), `denied`, `cancelled` or `error`.
+    pub outcome: String,
+    pub exit_code: u8,
+    pub duration_ms: f64,
+    pub release: Option<String>,
+}
+
+pub fn path() -> Result<PathBuf> {
+    paths::variable_path("LATHE_MCP_LEDGER").map_or_else(|| Ok(paths::state_dir()?.join("mcp-ledger.ndjson")), Ok)
+}
+
+/// Returns the row's id. A ledger that cannot be written does not fail the call, and is named once on stderr.
+pub(super) fn append(tool: &str, outcome: &str, exit_code: u8, started: Instant) -> Option<String> {
+    let written = random_hex(8).and_then(|id| {
+        let row = Row {
+            id,
+            time: Timestamp::now(),
+            tool: tool.to_owned(),
+            outcome: outcome.to_owned(),
+            exit_code,
+            duration_ms: started.elapsed().as_micros() as f64 / 1000.0,
+            release: identity::release().map(str::to_owned),
+        };
+        write(&row).map(|()| row.id)
+    });
+    static WARNED: Once = Once::new();
+    written.inspect_err(|error| WARNED.call_once(|| eprintln!("lathe: calls go unrecorded: {}", error.message))).ok()
+}
+
+fn write(row: &Row) -> Result<()> {
+    let path = path()?;
+    let open = || File::options().create(true).append(true).open(&path).at(&path);
+    let mut file = open().or_else(|_| {
+        path.parent().map(atomic_file::create_private_dir).transpose()?;
+        open()
+    })?;
+    // One write to a file opened for appending, so that rows of several processes never mix.
+    file.write_all((serde_json::to_string(row).context("cannot encode a ledger row")? + "\n").as_bytes()).at(&path)?;
+    let is_full =
+        |metadata: std::io::Result<fs::Metadata>| metadata.is_ok_and(|metadata| metadata.len() > ROTATE_BYTES);
+    // Whoever gets the lock second finds a new, small file at the path.
+    if is_full(file.metadata()) && file.lock().is_ok() && is_full(fs::metadata(&path)) {
+        fs::rename(&path, rotated(&path)).at(&path)?;
+    }
+    Ok(())
+}
+
+fn rotated(path: &Path) -> PathBuf {
+    path.with_added_extension("1")
+}
+
+/// Every row that is kept, oldest first, and how many lines could not be read.
+pub fn read() -> Result<(Vec<Row>, usize)> {
+    let path = path()?;
+    let (mut rows, mut damaged) = (Vec::new(), 0);
+    for file in [rotated(&path), path] {
+        for line in text::read_optional(&file)?.unwrap_or_default().lines().filter(|line| !line.trim().is_empty()) {
+            match serde_json::from_str(line) {
+                Ok(row) => rows.push(row),
+                Err(_) => damaged += 1,
+            }
+        }
+    }
+    Ok((rows, damaged))
+}

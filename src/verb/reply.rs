@@ -1,0 +1,201 @@
+//! A verb's result, and how it is fitted into a reply's budget by dropping whole rows.
+
+use std::fmt::{Display, Write};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::base::text::clip;
+
+/// A typed result: its JSON is its serialization, and it has one text rendering.
+pub trait Report: Serialize {
+    /// The JSON fields that paging may shorten, in order. An array is paged by item, a string by line.
+    const ROWS: &[&str] = &[];
+    /// Whether a tool's reply is always the JSON, whole.
+    const ALWAYS_JSON: bool = false;
+
+    fn render(&self, text: &mut Text);
+
+    /// Whether the check that this reports on held. If not, the command exits with 1.
+    fn holds(&self) -> bool {
+        true
+    }
+}
+
+/// Which rows a caller wants, and how many characters they may take.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Page {
+    pub offset: usize,
+    pub limit: Option<usize>,
+    pub budget: Option<usize>,
+    /// Whether calling again for the next page is harmless.
+    pub repeatable: bool,
+}
+
+/// Room kept for the line that says what was left out.
+const FOOTER_CHARS: usize = 120;
+/// No row is shorter, which bounds how many fit a budget.
+const SHORTEST_ROW_CHARS: usize = 24;
+
+impl Page {
+    /// How many leading rows can matter. A verb with costly rows may build only these, and count the others with
+    /// [`Text::unlisted`] and a `total` field.
+    pub fn reach(&self) -> usize {
+        let fitting = self.budget.map_or(usize::MAX, |budget| budget / SHORTEST_ROW_CHARS);
+        self.offset.saturating_add(fitting.min(self.limit.unwrap_or(usize::MAX)))
+    }
+
+    /// The end of the rows that fit in `room`. One row always does, so that paging moves on.
+    fn end(&self, sizes: impl Iterator<Item = usize>, room: usize) -> usize {
+        let mut used = 0_usize;
+        let fitting = sizes.skip(self.offset).take(self.limit.unwrap_or(usize::MAX)).enumerate();
+        let fitting = fitting.take_while(|&(index, size)| {
+            used = used.saturating_add(size);
+            used <= room || index == 0
+        });
+        self.offset.saturating_add(fitting.count())
+    }
+
+    fn room(&self, fixed: usize) -> usize {
+        self.budget.map_or(usize::MAX, |budget| budget.saturating_sub(fixed + FOOTER_CHARS))
+    }
+
+    pub(super) fn json(&self, mut document: Value, fields: &[&str]) -> String {
+        let whole = document.to_string();
+        let fits = self.budget.is_none_or(|budget| whole.chars().count() <= budget);
+        if fields.is_empty() || fits && self.offset == 0 && self.limit.is_none() {
+            return whole;
+        }
+        let mut rows = Vec::new();
+        for field in fields {
+            match document.get_mut(field) {
+                Some(Value::Array(items)) => rows.extend(items.drain(..).map(|item| (field, item))),
+                Some(Value::String(text)) => {
+                    rows.extend(std::mem::take(text).split_inclusive('\n').map(|line| (field, json!(line))));
+                }
+                _ => {}
+            }
+        }
+        let total = rows.len().max(document["total"].as_u64().unwrap_or(0) as usize);
+        let size = |value: &Value| value.to_string().chars().count() + 1;
+        let room = self.room(size(&document));
+        let end = self.end(rows.iter().map(|(_, row)| size(row)), room);
+        for (field, row) in rows.into_iter().take(end).skip(self.offset) {
+            match (&mut document[field], row) {
+                (Value::String(text), Value::String(line)) => text.push_str(&clip(&line, room / 2)),
+                (Value::Array(items), row) => items.push(row),
+                _ => {}
+            }
+        }
+        let next_offset = (end < total && self.repeatable).then_some(end);
+        document["page"] =
+            json!({"rows": total, "offset": self.offset, "shown": end - self.offset, "next_offset": next_offset});
+        document.to_string()
+    }
+}
+
+/// A text rendering in the making.
+#[derive(Default)]
+pub struct Text {
+    /// The terminal's width, if a person is looking at one. Only then may a rendering use colour.
+    pub terminal_width: Option<usize>,
+    buffer: String,
+    /// Each part's role and where it ends in the buffer.
+    parts: Vec<(Role, usize)>,
+    unlisted: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Line,
+    Heading,
+    Row,
+}
+
+impl Text {
+    pub fn new(terminal_width: Option<usize>) -> Text {
+        Text { terminal_width, ..Text::default() }
+    }
+
+    /// A line that every page shows.
+    pub fn line(&mut self, line: impl Display) {
+        self.push(Role::Line, line);
+    }
+
+    /// A line that is shown only with some of the rows below it.
+    pub fn heading(&mut self, heading: impl Display) {
+        self.push(Role::Heading, console::style(heading).bold().force_styling(self.terminal_width.is_some()));
+    }
+
+    /// One row, of one line or several, which a page shows whole or not at all.
+    pub fn row(&mut self, row: impl Display) {
+        self.push(Role::Row, row);
+    }
+
+    /// A row for each line of `block`.
+    pub fn rows(&mut self, block: &str) {
+        block.lines().for_each(|line| self.row(line));
+    }
+
+    /// Counts rows that lie past [`Page::reach`] and were never built.
+    pub fn unlisted(&mut self, rows: usize) {
+        self.unlisted += rows;
+    }
+
+    fn push(&mut self, role: Role, part: impl Display) {
+        let _ = writeln!(self.buffer, "{part}");
+        self.parts.push((role, self.buffer.len()));
+    }
+
+    fn parts(&self) -> impl Iterator<Item = (Role, &str)> {
+        let starts = std::iter::once(0).chain(self.parts.iter().map(|&(_, end)| end));
+        self.parts.iter().zip(starts).map(|(&(role, end), start)| (role, &self.buffer[start..end]))
+    }
+
+    pub fn finish(&self, page: Page) -> String {
+        let mut fixed = 0;
+        let mut heading_size = 0;
+        let mut sizes = Vec::new();
+        for (role, part) in self.parts() {
+            let size = part.chars().count();
+            match role {
+                Role::Line => fixed += size,
+                Role::Heading => heading_size = size,
+                // A page repeats the heading above its first row.
+                Role::Row if sizes.len() < page.offset => sizes.push(size),
+                Role::Row => sizes.push(size + std::mem::take(&mut heading_size)),
+            }
+        }
+        let total = sizes.len() + self.unlisted;
+        let shown = page.offset..page.end(sizes.into_iter(), page.room(fixed));
+
+        let (mut output, mut heading, mut rows) = (String::new(), "", 0..);
+        for (role, part) in self.parts() {
+            match role {
+                Role::Line => output.push_str(part),
+                Role::Heading => heading = part,
+                Role::Row if rows.next().is_some_and(|row| shown.contains(&row)) => {
+                    output.extend([std::mem::take(&mut heading), part]);
+                }
+                Role::Row => {}
+            }
+        }
+        let mut output = clip(output.trim_end_matches('\n'), page.room(0)).into_owned();
+        if shown.len() < total {
+            output.push_str(&footer(shown, total, page.repeatable));
+        }
+        output
+    }
+}
+
+fn footer(shown: std::ops::Range<usize>, total: usize, repeatable: bool) -> String {
+    if shown.is_empty() {
+        return format!("\n[no rows at offset {}; there are {total}]", shown.start);
+    }
+    let rest = match total - shown.end {
+        0 => String::new(),
+        left if repeatable => format!("; for the other {left}, call again with offset={}", shown.end),
+        left => format!("; {left} left out"),
+    };
+    format!("\n[rows {}-{} of {total}{rest}]", shown.start + 1, shown.end)
+}

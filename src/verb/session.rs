@@ -1,0 +1,148 @@
+//! What outlives a call: the verbs on offer and the open projects.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Effect, Entry, Feature, Toolset};
+use crate::base::config::{Config, Section};
+use crate::base::error::{Code, Result};
+use crate::base::task::lock;
+use crate::engine::git;
+use crate::engine::project::{Freshness, Project};
+
+pub struct Session {
+    pub features: Vec<Feature>,
+    pub toolsets: Vec<Toolset>,
+    pub read_only: bool,
+    pub freshness: Freshness,
+    /// Folders inside the projects that are served; the first is the default.
+    folders: Mutex<Vec<PathBuf>>,
+    projects: Mutex<HashMap<PathBuf, Arc<Project>>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ServerSettings {
+    pub toolsets: Vec<Toolset>,
+    /// Clients cut longer replies.
+    pub reply_chars: usize,
+}
+
+impl Default for ServerSettings {
+    fn default() -> ServerSettings {
+        let toolsets = vec![Toolset::Code, Toolset::Edit, Toolset::Memory, Toolset::Check];
+        ServerSettings { toolsets, reply_chars: 12_000 }
+    }
+}
+
+impl Section for ServerSettings {
+    const NAME: &str = "";
+}
+
+impl Session {
+    /// A session for one command.
+    pub fn new(features: Vec<Feature>, folders: Vec<PathBuf>) -> Session {
+        Session {
+            features,
+            toolsets: vec![Toolset::All],
+            read_only: false,
+            freshness: Freshness::Sweep,
+            folders: Mutex::new(folders),
+            projects: Mutex::default(),
+        }
+    }
+
+    /// Makes this a server's session. With no `toolsets` it takes the configured ones.
+    pub fn serving(self, toolsets: Vec<Toolset>, read_only: bool) -> Result<Session> {
+        let toolsets = match toolsets.is_empty() {
+            true => Config::of_user()?.section::<ServerSettings>()?.toolsets,
+            false => toolsets,
+        };
+        Ok(Session { toolsets, read_only, freshness: Freshness::Watch, ..self })
+    }
+
+    /// Replaces the projects that are served, as when a client names its roots.
+    pub fn set_folders(&self, folders: Vec<PathBuf>) {
+        *lock(&self.folders) = folders;
+    }
+
+    pub fn verbs(&self) -> impl Iterator<Item = &Entry> {
+        self.features.iter().flat_map(|feature| &feature.verbs)
+    }
+
+    pub fn has_toolset(&self, toolset: Toolset) -> bool {
+        toolset == Toolset::Always || self.toolsets.iter().any(|&on| on == toolset || on == Toolset::All)
+    }
+
+    /// The verbs that are listed as tools.
+    pub fn tools(&self) -> impl Iterator<Item = &Entry> {
+        self.verbs().filter(|entry| {
+            entry.toolset.is_some_and(|toolset| self.has_toolset(toolset))
+                && (!self.read_only || entry.least_effect == Effect::Read)
+        })
+    }
+
+    /// The tool of this name or alias, if its toolset is on.
+    pub fn tool(&self, name: &str) -> Result<&Entry> {
+        let named = self.verbs().find(|entry| entry.tool == name || entry.aliases.contains(&name));
+        match named.and_then(|entry| Some((entry, entry.toolset?))) {
+            Some((entry, toolset)) if self.has_toolset(toolset) => Ok(entry),
+            Some((_, toolset)) => {
+                let toolset = format!("{toolset:?}").to_lowercase();
+                let message = format!("`{name}` is in the toolset `{toolset}`, which is off");
+                Err(Code::PermissionDenied.error(message, format!("add {toolset} to `lathe mcp serve --toolsets`")))
+            }
+            None => {
+                Err(Code::NotFound.error(format!("there is no tool `{name}`"), "list the tools to see their names"))
+            }
+        }
+    }
+
+    /// The roots of the projects that are served.
+    pub fn roots(&self) -> Result<Vec<PathBuf>> {
+        lock(&self.folders).iter().map(|folder| Project::root_of(folder)).collect()
+    }
+
+    /// The folder that the default project was reached from.
+    pub fn folder(&self) -> PathBuf {
+        lock(&self.folders).first().cloned().unwrap_or_else(|| ".".into())
+    }
+
+    /// The default project, or the one that `choice` names by path or folder name, or one of its git worktrees.
+    pub(super) fn project(&self, choice: Option<&str>) -> Result<Arc<Project>> {
+        let default = Project::root_of(&self.folder())?;
+        let root = match choice.filter(|choice| !choice.is_empty()) {
+            None => default,
+            Some(choice) => self.choose(&default, Path::new(choice))?,
+        };
+        let mut projects = lock(&self.projects);
+        let open = projects.entry(root).or_insert_with_key(|root| Arc::new(Project::new(root.clone(), self.freshness)));
+        Ok(open.clone())
+    }
+
+    fn choose(&self, default: &Path, choice: &Path) -> Result<PathBuf> {
+        let roots = self.roots()?;
+        let mut served: Vec<_> =
+            roots.iter().cloned().chain(roots.iter().flat_map(|root| git::worktrees(root))).collect();
+        let mut seen = std::collections::HashSet::new();
+        served.retain(|root| seen.insert(root.clone()));
+        let by_path = Project::root_of(&default.join(choice)).ok().filter(|root| served.contains(root));
+        let by_name: Vec<_> = served.iter().filter(|root| root.file_name() == Some(choice.as_os_str())).collect();
+        let hint = || {
+            format!(
+                "choose one of: {}",
+                served.iter().map(|root| root.to_string_lossy()).collect::<Vec<_>>().join(", ")
+            )
+        };
+        match (by_name.as_slice(), by_path) {
+            ([only], _) => Ok((*only).clone()),
+            ([], Some(root)) => Ok(root),
+            ([], None) => {
+                Err(Code::PermissionDenied.error(format!("{} is not a served project", choice.display()), hint()))
+            }
+            _ => Err(Code::Ambiguous.error(format!("several projects are named {}", choice.display()), hint())),
+        }
+    }
+}
