@@ -4,6 +4,7 @@ pub mod atomic_file;
 pub mod config;
 pub mod db;
 pub mod error;
+pub mod http;
 pub mod identity;
 pub mod paths;
 pub mod task;

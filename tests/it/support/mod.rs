@@ -1,6 +1,7 @@
 //! A scratch home and project to run lathe in.
 
 mod client;
+mod http;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
 pub use client::{Client, Era};
+pub use http::{HttpReply, HttpRequest, HttpServer};
 use serde_json::Value;
 
 pub const LATHE: &str = env!("CARGO_BIN_EXE_lathe");
