@@ -60,6 +60,13 @@ pub enum Effect {
     Write,
 }
 
+impl Effect {
+    /// A dry run never writes.
+    pub fn write_unless(dry_run: bool) -> Effect {
+        if dry_run { Effect::Read } else { Effect::Write }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Toolset {

@@ -1,7 +1,10 @@
-//! rewrite
+//! The verbs that change code: renames, moves, structural rewrites, and skeletons from a diagram.
 
-use crate::verb::Feature;
+mod edited;
+mod undo;
+
+use crate::verb::{Entry, Feature};
 
 pub fn feature() -> Feature {
-    Feature::default()
+    Feature { verbs: vec![Entry::of::<undo::Undo>()], ..Feature::default() }
 }
