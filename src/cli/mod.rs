@@ -20,7 +20,7 @@ use crate::{features, mcp};
 const WRONG_USAGE: u8 = 2;
 
 pub fn main() -> ExitCode {
-    let session = Session::new(features::all(), vec![".".into()]);
+    let session = Session::new(features::all().into_iter().chain([mcp::feature()]).collect(), vec![".".into()]);
     let typed: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     // Help and suggestions need the whole tree.
     let parsed = tree::build(&session, Some(&typed))

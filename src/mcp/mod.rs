@@ -1,16 +1,57 @@
-//! The MCP front.
+//! The MCP front: one handler for both protocol eras, served over stdio.
 
+mod ask;
+mod catalog;
+mod handler;
+mod progress;
+mod roots;
+mod stdio;
+mod wire;
+
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::base::error::Result;
-use crate::verb::{Format, Session};
+use self::handler::Server;
+use crate::base::error::{AtPath, Code, Result};
+use crate::verb::{Entry, Feature, Format, Session, Toolset};
+
+pub fn feature() -> Feature {
+    Feature { verbs: vec![Entry::of::<catalog::List>()], ..Feature::default() }
+}
 
 /// Serve lathe's tools to an MCP client.
 #[derive(clap::Args)]
-pub struct Serve {}
+pub struct Serve {
+    /// Serve these projects, whatever roots the client names; the first is the default.
+    #[arg(long = "project", value_name = "DIR", num_args = 1..)]
+    projects: Vec<PathBuf>,
+    /// Offer these toolsets instead of the configured ones (code, edit, memory and check).
+    #[arg(long, value_delimiter = ',', ignore_case = true)]
+    toolsets: Vec<Toolset>,
+    /// Offer only tools that change nothing.
+    #[arg(long)]
+    read_only: bool,
+    /// Stay on this release when `current` moves.
+    #[arg(long)]
+    pin: bool,
+}
 
 impl Serve {
-    pub fn run(self, _session: Session, _format: Format) -> Result<ExitCode> {
-        Ok(ExitCode::FAILURE)
+    pub fn run(self, session: Session, format: Format) -> Result<ExitCode> {
+        let session = session.serving(self.toolsets.clone(), self.read_only)?;
+        if !self.projects.is_empty() {
+            session.set_folders(self.projects.iter().map(project_folder).collect::<Result<_>>()?);
+        }
+        let format = if matches!(format, Format::Json) { format } else { Format::Text { terminal_width: None } };
+        stdio::serve(Server::new(session, format, self.projects.is_empty()))?;
+        Ok(ExitCode::SUCCESS)
     }
+}
+
+fn project_folder(given: &PathBuf) -> Result<PathBuf> {
+    let folder = given.canonicalize().at(given)?;
+    if !folder.is_dir() {
+        return Err(Code::InvalidArgument.error(format!("{} is a file", given.display()), "give --project a folder"));
+    }
+    Ok(folder)
 }

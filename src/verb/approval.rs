@@ -41,7 +41,7 @@ pub fn issue(tool: &str, arguments: Option<&Map<String, Value>>) -> Result<Strin
     Ok(token)
 }
 
-pub(super) fn spend(token: Option<&str>, tool: &str, arguments: &Map<String, Value>) -> Result<()> {
+pub fn spend(token: Option<&str>, tool: &str, arguments: &Map<String, Value>) -> Result<()> {
     let denied = |why: &str| {
         let hint = format!("call approve with tool=\"{tool}\", then repeat this call with its approval_token");
         Code::PermissionDenied.error(format!("{tool} writes, and {why}"), hint)

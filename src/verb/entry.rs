@@ -15,6 +15,7 @@ pub struct Entry {
     pub toolset: Option<Toolset>,
     pub effect: Effect,
     pub least_effect: Effect,
+    pub destructive: bool,
     /// Whether the reply is a list that `limit` and `offset` page through.
     pub paged: bool,
     /// Adds the verb's help and arguments to a command.
@@ -38,6 +39,7 @@ impl Entry {
             toolset: V::TOOLSET,
             effect: V::EFFECT,
             least_effect: V::LEAST_EFFECT,
+            destructive: V::DESTRUCTIVE,
             paged: !V::Output::ROWS.is_empty() && V::LEAST_EFFECT == Effect::Read,
             augment: V::augment_args,
             run: run::<V>,

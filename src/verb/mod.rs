@@ -38,6 +38,8 @@ pub trait Verb: clap::Args + DeserializeOwned + JsonSchema + 'static {
     const EFFECT: Effect;
     /// The least that it is useful for: `--read-only` hides the tool unless this is `Read`.
     const LEAST_EFFECT: Effect = Self::EFFECT;
+    /// Whether it may overwrite or delete something, as opposed to only adding.
+    const DESTRUCTIVE: bool = matches!(Self::EFFECT, Effect::Write);
 
     type Output: Report;
 

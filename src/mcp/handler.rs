@@ -1,0 +1,190 @@
+//! Turns MCP requests into calls of verbs, resources and prompts.
+
+use std::sync::{Arc, OnceLock};
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams, GetPromptResponse,
+    GetPromptResult, ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams, Prompt,
+    PromptArgument, PromptMessage, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Resource,
+    ResourceContents, Role, ServerConfig, SubscriptionFilter, Tool,
+};
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio_util::sync::CancellationToken;
+
+use super::ask::Asker;
+use super::roots::Roots;
+use super::{catalog, progress};
+use crate::base::task::{self, Task};
+use crate::verb::{self, Call, Format, Front, Session};
+
+pub type Context = RequestContext<RoleServer>;
+type Answer<T> = Result<T, ErrorData>;
+
+const MARKDOWN: &str = "text/markdown";
+
+#[derive(Clone)]
+pub struct Server(Arc<State>);
+
+pub struct State {
+    pub session: Session,
+    /// Cancelled when the server takes no more requests, which ends subscriptions.
+    pub closing: CancellationToken,
+    format: Format,
+    roots: Roots,
+    tools: OnceLock<Vec<Tool>>,
+}
+
+impl std::ops::Deref for Server {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        &self.0
+    }
+}
+
+impl Server {
+    pub fn new(session: Session, format: Format, follows_roots: bool) -> Server {
+        let (closing, tools) = Default::default();
+        Server(Arc::new(State { session, closing, format, roots: Roots::new(follows_roots), tools }))
+    }
+
+    fn resources(&self) -> impl Iterator<Item = &verb::Resource> {
+        let all = self.session.features.iter().flat_map(|feature| &feature.resources);
+        all.filter(|resource| self.session.has_toolset(resource.toolset))
+    }
+
+    fn prompts(&self) -> impl Iterator<Item = &verb::Prompt> {
+        let all = self.session.features.iter().flat_map(|feature| &feature.prompts);
+        all.filter(|prompt| self.session.has_toolset(prompt.toolset))
+    }
+
+    /// Runs `work` on a thread of its own, relaying progress to the client and cancellation from it.
+    async fn run<T: Send + 'static>(
+        &self,
+        context: &Context,
+        work: impl FnOnce(Call) -> T + Send + 'static,
+    ) -> Answer<T> {
+        let (task, mut reports) = progress::task(context.meta.get_progress_token());
+        let _unless_finished = CancelOnDrop(task.clone());
+        let server = self.clone();
+        let mut running = tokio::task::spawn_blocking(move || {
+            task::start_pool();
+            work(Call::new(&server.session, Front::Mcp, server.format, task))
+        });
+        loop {
+            tokio::select! {
+                biased;
+                Some(report) = reports.recv() => drop(context.peer.notify_progress(report).await),
+                outcome = &mut running => return outcome.map_err(internal),
+                () = context.ct.cancelled() => return Err(internal("the call was cancelled")),
+            }
+        }
+    }
+}
+
+struct CancelOnDrop(Task);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+fn internal(error: impl ToString) -> ErrorData {
+    ErrorData::internal_error(error.to_string(), None)
+}
+
+/// Whether the request is of the era in which a server may not send requests of its own.
+pub fn is_stateless(context: &Context) -> bool {
+    context.protocol_version().is_some_and(|version| !version.has_initialize())
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        catalog::info()
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        self.roots.request(&context.peer, &self.session).await;
+    }
+
+    async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
+        self.roots.refresh(&context.peer, &self.session).await;
+    }
+
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Answer<ListToolsResult> {
+        Ok(ListToolsResult::with_all_items(self.tools.get_or_init(|| catalog::tools(&self.session)).clone()))
+    }
+
+    async fn call_tool(&self, mut request: CallToolRequestParams, context: Context) -> Answer<CallToolResponse> {
+        let retry = (request.request_state.take(), request.input_responses.take());
+        if let Some(question) = self.roots.settle(&context, &retry, &self.session).await {
+            return Ok(question.into());
+        }
+        let asker = Asker::new(&context, retry);
+        self.run(&context, move |call| {
+            let ask = asker.as_ref().map(|asker| move |question: &str| asker.ask(question));
+            let mut call = call;
+            call.ask = ask.as_ref().map(|ask| ask as _);
+            let reply = call.run_tool(&request.name, request.arguments.unwrap_or_default());
+            let content = vec![ContentBlock::text(reply.text)];
+            match (asker.and_then(Asker::unanswered), reply.error) {
+                (Some(question), _) => question.into(),
+                (None, Some(_)) => CallToolResult::error(content).into(),
+                (None, None) => CallToolResult::success(content).into(),
+            }
+        })
+        .await
+    }
+
+    async fn list_resources(&self, _: Option<PaginatedRequestParams>, _: Context) -> Answer<ListResourcesResult> {
+        let describe = |resource: &verb::Resource| {
+            Resource::new(resource.uri, resource.uri).with_description(resource.description).with_mime_type(MARKDOWN)
+        };
+        Ok(ListResourcesResult::with_all_items(self.resources().map(describe).collect()))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: Context,
+    ) -> Answer<ReadResourceResponse> {
+        let uri = request.uri;
+        let Some(read) = self.resources().find(|resource| resource.uri == uri).map(|resource| resource.read) else {
+            let data = serde_json::json!({"uri": uri});
+            return Err(ErrorData::resource_not_found("no such resource; resources/list names them", Some(data)));
+        };
+        let retry = (request.request_state, request.input_responses);
+        if let Some(question) = self.roots.settle(&context, &retry, &self.session).await {
+            return Ok(question.into());
+        }
+        let text = self.run(&context, move |call| read(&call)).await?.map_err(internal)?;
+        Ok(ReadResourceResult::new(vec![ResourceContents::text(text, uri).with_mime_type(MARKDOWN)]).into())
+    }
+
+    async fn list_prompts(&self, _: Option<PaginatedRequestParams>, _: Context) -> Answer<ListPromptsResult> {
+        let describe = |prompt: &verb::Prompt| {
+            let arguments =
+                prompt.arguments.iter().map(|&(name, about)| PromptArgument::new(name).with_description(about));
+            Prompt::new(prompt.name, Some(prompt.description), Some(arguments.collect()))
+        };
+        Ok(ListPromptsResult::with_all_items(self.prompts().map(describe).collect()))
+    }
+
+    async fn get_prompt(&self, request: GetPromptRequestParams, _: Context) -> Answer<GetPromptResponse> {
+        let unknown = || ErrorData::invalid_params("no such prompt; prompts/list names them", None);
+        let prompt = self.prompts().find(|prompt| prompt.name == request.name).ok_or_else(unknown)?;
+        let message = PromptMessage::new_text(Role::User, (prompt.render)(&request.arguments.unwrap_or_default()));
+        Ok(GetPromptResult::new(vec![message]).with_description(prompt.description).into())
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(requested.clone())
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Answer<()> {
+        self.closing.run_until_cancelled(context.cancelled()).await;
+        Ok(())
+    }
+}

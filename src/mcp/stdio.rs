@@ -1,0 +1,127 @@
+//! Serves one client on stdin and stdout, and ends with that client.
+
+use std::io;
+use std::os::unix::process::parent_id;
+use std::thread;
+use std::time::Duration;
+
+use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use rmcp::{RoleServer, ServiceExt};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+use super::handler::Server;
+use super::wire;
+use crate::base::error::{Context, Result};
+use crate::base::task::STACK_BYTES;
+
+/// How often a server looks whether its parent is gone or `current` has moved.
+pub const TICK: Duration = Duration::from_millis(250);
+/// How long cancelled verbs get to clean up before the process ends.
+pub const CLEAN_UP: Duration = Duration::from_secs(2);
+/// More calls than this wait for a thread.
+pub const MAX_RUNNING_CALLS: usize = 64;
+
+pub fn serve(server: Server) -> Result<()> {
+    let orphaned = CancellationToken::new();
+    watch_parent(orphaned.clone());
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .thread_stack_size(STACK_BYTES)
+        .max_blocking_threads(MAX_RUNNING_CALLS)
+        .build()
+        .context("cannot start the runtime")?;
+    let transport = Pipes::open(server.closing.clone());
+    let outcome = runtime.block_on(async {
+        let stop = stop_signal()?;
+        let session = async {
+            if let Ok(running) = server.clone().serve(transport).await {
+                let _ = running.waiting().await;
+            }
+        };
+        tokio::select! {
+            () = session => {}
+            () = stop => {}
+            () = orphaned.cancelled() => {}
+        }
+        Ok(())
+    });
+    runtime.shutdown_timeout(CLEAN_UP);
+    // Freeing an index just before the process ends would only cost time.
+    std::mem::forget(server);
+    outcome
+}
+
+/// Resolves on SIGINT or SIGTERM.
+pub fn stop_signal() -> Result<impl Future<Output = ()>> {
+    let listen = |kind| signal(kind).context("cannot listen for signals");
+    let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+/// A killed wrapper leaves stdin open. The kernel's own death signal is no use: it follows the parent's thread.
+fn watch_parent(orphaned: CancellationToken) {
+    let parent = parent_id();
+    thread::spawn(move || {
+        while parent_id() == parent {
+            thread::sleep(TICK);
+        }
+        orphaned.cancel();
+        // The runtime may be stuck writing to a pipe that nobody reads.
+        thread::sleep(CLEAN_UP + TICK);
+        std::process::exit(0);
+    });
+}
+
+/// Unlike rmcp's own transport, this answers every malformed request under its id, which the supervisor relies on.
+struct Pipes {
+    messages: mpsc::Receiver<ClientJsonRpcMessage>,
+    has_asked: bool,
+    closing: CancellationToken,
+}
+
+impl Pipes {
+    fn open(closing: CancellationToken) -> Pipes {
+        let (sender, messages) = mpsc::channel(1024);
+        thread::spawn(move || {
+            for line in wire::client_lines() {
+                match serde_json::from_slice(&line) {
+                    Ok(message) => drop(sender.blocking_send(message)),
+                    Err(_) => wire::refuse(&line),
+                }
+            }
+        });
+        Pipes { messages, has_asked: false, closing }
+    }
+}
+
+impl Transport<RoleServer> for Pipes {
+    type Error = io::Error;
+
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        self.has_asked |= matches!(message, JsonRpcMessage::Request(_));
+        std::future::ready(wire::tell_client(&wire::encode(&message)))
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        while let Some(message) = self.messages.recv().await {
+            // rmcp gives up on a session that opens with a response.
+            if self.has_asked || matches!(message, JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_)) {
+                return Some(message);
+            }
+        }
+        self.closing.cancel();
+        None
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
