@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::engine::edit::Outcome;
+use crate::base::error::Result;
+use crate::engine::edit::{Outcome, Plan};
 use crate::verb::{Report, Text};
 
 #[derive(Serialize)]
@@ -18,6 +19,11 @@ pub struct Edited {
 impl Edited {
     pub fn new(edit: String, outcome: Outcome) -> Edited {
         Edited { edit, outcome, residue: Vec::new() }
+    }
+
+    pub fn finish(plan: Plan, edit: String, dry_run: bool) -> Result<Edited> {
+        let outcome = plan.finish(&edit, dry_run)?;
+        Ok(Edited::new(edit, outcome))
     }
 }
 

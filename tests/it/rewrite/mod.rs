@@ -1,1 +1,1 @@
-//! rewrite
+mod render;
