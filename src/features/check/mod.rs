@@ -1,7 +1,13 @@
 //! check
 
-use crate::verb::Feature;
+mod sandbox;
+
+use crate::verb::{Entry, Feature};
 
 pub fn feature() -> Feature {
-    Feature::default()
+    Feature {
+        verbs: vec![Entry::of::<sandbox::Run>(), Entry::of::<sandbox::Clean>()],
+        probes: vec![sandbox::probe],
+        ..Feature::default()
+    }
 }

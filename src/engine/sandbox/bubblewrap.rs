@@ -1,0 +1,123 @@
+//! The back end that needs no image or daemon.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, Stdio};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::{FdFlags, fcntl_setfd};
+use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
+
+use super::cgroup::Groups;
+use super::output::Output;
+use super::toolchains::View;
+use super::{Backend, Ending, Job, TICK, Watch};
+use crate::base::error::{AtPath, Context, Result};
+
+/// With a user namespace of its own, a command could mount its cgroup and lift its limits.
+const ISOLATION: &str = "--unshare-all --unshare-user --disable-userns --cap-drop ALL --die-with-parent --new-session \
+                         --proc /proc --dev /dev --dir /var/tmp";
+
+pub(super) fn run(job: &Job, output: &mut Output) -> Result<(Ending, Vec<&'static str>)> {
+    let mut groups = Groups::new(job.folder, &job.limits)?;
+    let (status, status_writer) = std::io::pipe().context("cannot make a pipe")?;
+    let mut command = command(job)?;
+    command.args(["--json-status-fd", &status_writer.as_raw_fd().to_string(), "--"]);
+    command.args(job.limits.prelude(&groups.held, job.command));
+    let doors = std::mem::take(&mut groups.doors);
+    let enter = move || {
+        doors.iter().try_for_each(|door| rustix::io::write(door, b"0").map(drop))?;
+        Ok(fcntl_setfd(&status_writer, FdFlags::empty())?)
+    };
+    // SAFETY: between fork and exec the closure only makes system calls, on descriptors that it owns.
+    let spawned = unsafe { command.pre_exec(enter) }.spawn();
+    drop(command);
+    let mut child = spawned.map_err(|error| Backend::Bubblewrap.failed_to_start(&format!("bwrap: {error}")))?;
+
+    // The sandbox's first process takes all the others with it, and ends only after them.
+    let mut status = BufReader::new(status);
+    let first = first_process(&mut status);
+    let stopped = relay(&mut child, output, job.watch, || {
+        let _ = first.as_ref().map(|first| pidfd_send_signal(first, Signal::KILL));
+    });
+    let exit = child.wait().context("cannot wait for bwrap")?;
+    if let Some(first) = &first {
+        let _ = pidfd_send_signal(first, Signal::KILL);
+        let _ = rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(first, PollFlags::IN)], None));
+    }
+    let code = exit.code().unwrap_or_else(|| 128 + exit.signal().unwrap_or(0));
+    Ok((stopped.unwrap_or(Ending::Exited(code)), groups.exceeded()))
+}
+
+fn command(job: &Job) -> Result<Command> {
+    let Job { sandbox, folder, .. } = job;
+    let view = View::of(sandbox)?;
+    // The command's own PATH starts inside the project, where anything could call itself bwrap.
+    let search_path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin".into());
+    let installed = std::env::split_paths(&search_path).filter(|it| it.is_absolute() && !it.starts_with(&sandbox.root));
+    let program = installed.map(|folder| folder.join("bwrap")).find(|program| program.is_file());
+    let mut command = Command::new(program.ok_or_else(|| Backend::Bubblewrap.failed_to_start("no bwrap is on PATH"))?);
+    command.env_clear().envs(&view.variables).current_dir("/").process_group(0);
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.args(ISOLATION.split(' ')).args(sandbox.settings.network.then_some("--share-net"));
+    command.args(["--size", &job.limits.memory_bytes().to_string(), "--tmpfs", "/tmp"]);
+
+    let mut option = |name: &str, values: &[&dyn AsRef<OsStr>]| {
+        command.arg(name).args(values.iter().map(|value| value.as_ref()));
+    };
+    option("--dir", &[&sandbox.guard.home]);
+    for mount in &view.mounts {
+        if mount.is_writable {
+            option("--overlay-src", &[&mount.source]);
+            option("--tmp-overlay", &[&mount.target]);
+        } else {
+            option("--ro-bind", &[&mount.source, &mount.target]);
+        }
+    }
+    if let Some((target, text)) = &view.cargo_config {
+        let copy = folder.path.join("cargo.toml");
+        fs::write(&copy, text).at(&copy)?;
+        option("--ro-bind", &[&copy, target]);
+    }
+    option("--overlay-src", &[&sandbox.root]);
+    if job.writes_to_layer {
+        option("--overlay", &[&folder.layer(), &folder.make("work")?, &sandbox.root]);
+    } else {
+        // In memory, since the kernel syncs the whole disk under an overlay's writes when it is unmounted.
+        job.has_files.then(|| option("--overlay-src", &[&folder.layer()]));
+        option("--tmp-overlay", &[&sandbox.root]);
+    }
+    option("--chdir", &[&sandbox.root]);
+    Ok(command)
+}
+
+fn first_process(status: &mut impl BufRead) -> Option<OwnedFd> {
+    let report: serde_json::Value = serde_json::from_str(&status.lines().next()?.ok()?).ok()?;
+    pidfd_open(Pid::from_raw(report["child-pid"].as_i64()? as i32)?, PidfdFlags::empty()).ok()
+}
+
+/// Reads both streams to their end. Calls `stop` if the watch says so, and then returns why.
+fn relay(child: &mut Child, output: &mut Output, watch: Watch, stop: impl Fn()) -> Option<Ending> {
+    let pipes = [(true, child.stdout.take().map(OwnedFd::from)), (false, child.stderr.take().map(OwnedFd::from))];
+    let mut open: Vec<_> = pipes.into_iter().filter_map(|(is_out, pipe)| Some((is_out, File::from(pipe?)))).collect();
+    let (mut stopped, mut buffer) = (None, vec![0; 64 << 10]);
+    // bwrap itself holds both pipes, so a command that closes its own is still watched.
+    while !open.is_empty() {
+        stopped = stopped.or_else(|| watch.verdict().inspect(|_| stop()));
+        let mut polled: Vec<_> = open.iter().map(|(_, pipe)| PollFd::new(pipe, PollFlags::IN)).collect();
+        let _ = poll(&mut polled, Timespec::try_from(TICK).ok().as_ref());
+        let mut ready = polled.iter().map(|pipe| !pipe.revents().is_empty()).collect::<Vec<_>>().into_iter();
+        open.retain_mut(|(is_stdout, pipe)| {
+            if ready.next() != Some(true) {
+                return true;
+            }
+            let length = pipe.read(&mut buffer).unwrap_or(0);
+            output.push(*is_stdout, &buffer[..length]);
+            length > 0
+        });
+    }
+    stopped
+}

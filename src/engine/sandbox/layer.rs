@@ -1,0 +1,123 @@
+//! The overlay's layer above the project: files put there before a run, and changes read from it afterwards.
+
+use std::collections::BTreeMap;
+use std::fs::{self, Metadata};
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::path::{Component, Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use rustix::fs::{CWD, FileType, Mode};
+
+use super::Files;
+use super::run_folder::RunFolder;
+use crate::base::error::{AtPath, Code, Result};
+
+/// Makes `layer`, so that the project seen through it has these files.
+pub(super) fn fill(layer: &Path, root: &Path, files: &Files) -> Result<()> {
+    fs::create_dir(layer).at(layer)?;
+    for (relative, bytes) in files {
+        let path = layer.join(relative);
+        let is_plain = Path::new(relative).components().all(|part| matches!(part, Component::Normal(_)));
+        let Some(folder) = path.parent().filter(|_| is_plain) else {
+            let message = format!("{relative} is not a plain path inside the project");
+            return Err(Code::PermissionDenied.error(message, "give it relative to the project's root"));
+        };
+        fs::create_dir_all(folder).at(relative)?;
+        match (bytes, fs::metadata(root.join(relative))) {
+            (Some(bytes), Ok(old)) => {
+                fs::write(&path, bytes).and_then(|()| fs::set_permissions(&path, old.permissions()))
+            }
+            (Some(bytes), Err(_)) => fs::write(&path, bytes),
+            // An overlay hides what lies under the device 0.
+            (None, _) => {
+                rustix::fs::mknodat(CWD, &path, FileType::CharacterDevice, Mode::empty(), 0).map_err(Into::into)
+            }
+        }
+        .at(relative)?;
+    }
+    Ok(())
+}
+
+/// What a command wrote. It is removed when this is dropped.
+pub struct Changes {
+    folder: RunFolder,
+    root: PathBuf,
+    since: SystemTime,
+}
+
+pub enum Content {
+    /// Where the new bytes are, and their mode.
+    File(PathBuf, u32),
+    Link(PathBuf),
+    Deleted,
+}
+
+impl Changes {
+    pub(super) fn new(folder: RunFolder, root: PathBuf, since: SystemTime) -> Changes {
+        Changes { folder, root, since }
+    }
+
+    /// Every file that was written or deleted, but for the paths that `skip` refuses, which is told if one is a folder.
+    pub fn list(&self, mut skip: impl FnMut(&Path, bool) -> bool) -> Result<BTreeMap<PathBuf, Content>> {
+        let layer = self.folder.layer();
+        let mut changes = BTreeMap::new();
+        // Each folder, and whether the project's own files in it are hidden.
+        let mut folders = vec![(PathBuf::new(), false)];
+        while let Some((folder, is_opaque)) = folders.pop() {
+            let mut sides: BTreeMap<_, (Option<Metadata>, Option<Metadata>)> = BTreeMap::new();
+            for (name, new) in entries(&layer, &folder)? {
+                sides.insert(folder.join(&name), (metadata(&self.root, &folder.join(name)), Some(new)));
+            }
+            for (name, old) in if is_opaque { entries(&self.root, &folder)? } else { Vec::new() } {
+                sides.entry(folder.join(name)).or_insert((Some(old), None));
+            }
+            for (path, (old, new)) in sides {
+                let new = new.filter(|new| !new.file_type().is_char_device());
+                let (was_folder, is_folder) = (old.iter().any(Metadata::is_dir), new.iter().any(Metadata::is_dir));
+                if skip(&path, if new.is_some() { is_folder } else { was_folder }) {
+                    continue;
+                }
+                let written = layer.join(&path);
+                if was_folder || is_folder {
+                    folders.push((path.clone(), is_opaque || !is_folder || hides_what_is_below(&written)));
+                }
+                let content = match new {
+                    Some(new) if new.is_file() => Content::File(written, new.mode() & 0o777),
+                    Some(new) if new.is_symlink() => Content::Link(fs::read_link(&written).at(&path)?),
+                    _ if old.is_some() && !was_folder => Content::Deleted,
+                    _ => continue,
+                };
+                changes.insert(path, content);
+            }
+        }
+        Ok(changes)
+    }
+
+    /// Whether somebody changed this file of the project after the command started.
+    pub fn is_stale(&self, path: &Path) -> bool {
+        let changed =
+            |file: Metadata| SystemTime::UNIX_EPOCH + Duration::new(file.ctime() as u64, file.ctime_nsec() as u32);
+        metadata(&self.root, path).is_some_and(|file| changed(file) > self.since)
+    }
+}
+
+/// Nothing for a path that leads through a link: a command can make one that points anywhere.
+fn metadata(base: &Path, relative: &Path) -> Option<Metadata> {
+    let mut parents = relative.ancestors().skip(1).filter(|parent| *parent != Path::new(""));
+    let is_direct = parents.all(|parent| base.join(parent).symlink_metadata().is_ok_and(|it| it.is_dir()));
+    is_direct.then(|| base.join(relative).symlink_metadata().ok())?
+}
+
+fn entries(base: &Path, folder: &Path) -> Result<Vec<(std::ffi::OsString, Metadata)>> {
+    if !metadata(base, folder).is_some_and(|folder| folder.is_dir()) {
+        return Ok(Vec::new());
+    }
+    let described = |entry: std::io::Result<fs::DirEntry>| entry.and_then(|it| Ok((it.file_name(), it.metadata()?)));
+    fs::read_dir(base.join(folder)).and_then(|entries| entries.map(described).collect()).at(folder)
+}
+
+/// A folder that was deleted and made again is marked so.
+fn hides_what_is_below(folder: &Path) -> bool {
+    let mut value = [0];
+    rustix::fs::lgetxattr(folder, "user.overlay.opaque", &mut value).is_ok() && value == *b"y"
+}

@@ -1,0 +1,167 @@
+//! What a command needs of the machine: the system's programs, the user's toolchains and a few variables.
+//!
+//! Everything is on a list of what may be seen, so a secret that nobody thought of stays hidden.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::Sandbox;
+use super::mounts::Mount;
+use crate::base::error::Result;
+use crate::base::{paths, text};
+use crate::engine::git;
+
+const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /nix/store /sys/devices/system/cpu";
+/// How the names of the entries of /etc that programs need begin.
+const ETC: &str = "alternatives ld.so. ld-musl nsswitch.conf hosts localtime timezone mime.types os-release services \
+                   protocols fonts python java perl";
+const ETC_FILES: &str = "passwd group ssl/certs ssl/openssl.cnf pki/tls/certs pki/ca-trust ca-certificates";
+
+/// A variable that moves a toolchain, its place in the home otherwise, and the parts to show. A part that ends in `+`
+/// is a cache, which tools write to even offline.
+const TOOLCHAINS: &[(&str, &str, &str)] = &[
+    ("RUSTUP_HOME", ".rustup", "toolchains settings.toml"),
+    ("CARGO_HOME", ".cargo", "bin registry+ git+"),
+    ("PYENV_ROOT", ".pyenv", "bin libexec plugins pyenv.d shims version versions"),
+    ("RBENV_ROOT", ".rbenv", "bin libexec plugins rbenv.d shims version versions"),
+    ("NVM_DIR", ".nvm", "versions"),
+    ("VOLTA_HOME", ".volta", "bin tools layout.v3 layout.v4"),
+    ("ASDF_DATA_DIR", ".asdf", "bin lib installs plugins shims"),
+    ("SDKMAN_DIR", ".sdkman", "candidates"),
+    ("GOPATH", "go", "pkg/mod+"),
+    ("GOMODCACHE", "go/pkg/mod", ".+"),
+    ("XDG_DATA_HOME", ".local/share", "uv/python uv/tools pipx/venvs mise/installs fnm/node-versions"),
+    ("", "", ".local/pipx/venvs .cache/node/corepack .m2/repository+ .tool-versions"),
+];
+/// What the programs in a folder named `bin` expect beside it.
+const BESIDE_BIN: &str = "lib lib64 libexec include share pyvenv.cfg";
+/// A prefix that holds one of these is a toolchain and nothing else: Go's, or a JDK.
+const WHOLE_PREFIX_MARKS: &str = "pkg/tool lib/jrt-fs.jar";
+const VARIABLES: &str = "USER LOGNAME LANG LC_ALL LC_CTYPE TZ RUSTUP_TOOLCHAIN PYENV_VERSION VIRTUAL_ENV CONDA_PREFIX \
+                         GOROOT JAVA_HOME";
+/// Without these, tools that have all they need in their caches still wait for the network.
+pub(super) const OFFLINE: [(&str, &str); 4] =
+    [("CARGO_NET_OFFLINE", "true"), ("GOPROXY", "off"), ("UV_OFFLINE", "1"), ("npm_config_offline", "true")];
+/// The tables of Cargo's config that a build needs. The others may hold tokens.
+const CARGO_TABLES: &str = "alias build patch profile registries resolver source target unstable";
+
+pub(super) struct View {
+    /// Outer ones first.
+    pub mounts: Vec<Mount>,
+    pub variables: BTreeMap<OsString, OsString>,
+    /// Cargo's config without its secrets, and where it belongs.
+    pub cargo_config: Option<(PathBuf, String)>,
+}
+
+impl View {
+    pub fn of(sandbox: &Sandbox) -> Result<View> {
+        let Sandbox { root, guard, settings } = sandbox;
+        let home = &guard.home;
+        let search_path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
+        let search_path: Vec<_> = std::env::split_paths(&search_path).filter(|folder| folder.is_absolute()).collect();
+        let environment =
+            [".venv", "venv"].map(|name| root.join(name)).into_iter().find(|it| it.join("pyvenv.cfg").is_file());
+        let active = paths::variable_path("VIRTUAL_ENV");
+
+        let mut wanted = BTreeMap::new();
+        for (variable, in_home, parts) in TOOLCHAINS {
+            let folder = paths::variable_path(variable).unwrap_or_else(|| home.join(in_home));
+            let parts = parts.split(' ').map(|part| (folder.join(part.trim_end_matches('+')), part.ends_with('+')));
+            wanted.extend(parts.map(|(path, is_cache)| (path.components().collect::<PathBuf>(), is_cache)));
+        }
+        // What lies in the project may be a link to anywhere, so it never earns a mount.
+        let is_outside = |folder: &PathBuf| !folder.starts_with(root) && !is_system(folder);
+        let mut folders: BTreeSet<_> = search_path.iter().filter(|folder| is_outside(folder)).cloned().collect();
+        let environments = folders.iter().filter_map(|folder| folder.parent()).chain(environment.as_deref());
+        folders.extend(environments.chain(active.as_deref()).filter_map(base_interpreter).collect::<Vec<_>>());
+        folders.extend(folders.iter().flat_map(|folder| linked_programs(folder)).collect::<Vec<_>>());
+        wanted.extend(folders.iter().flat_map(|folder| with_prefix(folder, home)).map(|path| (path, false)));
+        wanted.extend(git::worktrees(root).first().and(git::common_dir(root)).map(|common| (common, false)));
+
+        let admitted = wanted.into_iter().filter(|(path, _)| is_outside(path));
+        let admitted =
+            admitted.filter_map(|(path, is_writable)| Some(Mount { is_writable, ..guard.mount(&path).ok()? }));
+        let mut mounts: Vec<_> = system(settings.network).chain(admitted).collect();
+        mounts.extend(settings.mounts.iter().map(|path| guard.mount(path)).collect::<Result<Vec<_>>>()?);
+        mounts.sort_by(|left, right| left.target.cmp(&right.target));
+        mounts.dedup_by(|inner, outer| inner.target.starts_with(&outer.target));
+
+        let passed = VARIABLES.split(' ').chain(TOOLCHAINS.iter().map(|(variable, ..)| *variable));
+        let passed = passed.chain(settings.env.iter().map(String::as_str));
+        let mut variables: BTreeMap<OsString, _> =
+            passed.filter_map(|name| Some((name.into(), std::env::var_os(name)?))).collect();
+        let environment = environment.filter(|_| active.is_none());
+        let own = environment.iter().map(|folder| folder.join("bin")).chain([root.join("node_modules/.bin")]);
+        let folders = own.filter(|folder| folder.is_dir() && std::env::join_paths([folder]).is_ok()).chain(search_path);
+        variables.insert("PATH".into(), std::env::join_paths(folders).unwrap_or_default());
+        variables.insert("HOME".into(), home.into());
+        variables.extend(environment.map(|folder| ("VIRTUAL_ENV".into(), folder.into())));
+        variables.extend(OFFLINE.iter().filter(|_| !settings.network).map(|(name, value)| (name.into(), value.into())));
+
+        let cargo_config = cargo_config(home)
+            .filter(|(file, _)| !file.starts_with(root) && !mounts.iter().any(|mount| file.starts_with(&mount.target)));
+        Ok(View { mounts, variables, cargo_config })
+    }
+}
+
+fn is_system(path: &Path) -> bool {
+    SYSTEM.split(' ').any(|system| path.starts_with(system))
+}
+
+fn system(network: bool) -> impl Iterator<Item = Mount> {
+    let etc = fs::read_dir("/etc").into_iter().flatten().flatten();
+    let etc = etc.filter(|entry| ETC.split(' ').any(|start| entry.file_name().to_string_lossy().starts_with(start)));
+    let files = ETC_FILES.split(' ').chain(network.then_some("resolv.conf")).map(|name| Path::new("/etc").join(name));
+    let targets = SYSTEM.split(' ').map(PathBuf::from).chain(etc.map(|entry| entry.path())).chain(files);
+    targets.filter_map(|target| Some(Mount { source: fs::canonicalize(&target).ok()?, target, is_writable: false }))
+}
+
+/// The `bin` of the Python that a virtualenv was made from. The project may have written the file that names it, so
+/// it must prove to be one.
+fn base_interpreter(environment: &Path) -> Option<PathBuf> {
+    let config = text::read(&environment.join("pyvenv.cfg")).ok()?;
+    let (_, folder) = config.lines().filter_map(|line| line.split_once('=')).find(|(key, _)| key.trim() == "home")?;
+    let folder = Path::new(folder.trim());
+    let mut libraries = fs::read_dir(folder.with_file_name("lib")).ok()?.flatten();
+    (folder.ends_with("bin") && libraries.any(|library| library.path().join("os.py").exists())).then(|| folder.into())
+}
+
+/// Where the links in a folder of programs lead: to another `bin`, or to one program.
+fn linked_programs(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.ends_with("bin").then(|| fs::read_dir(folder)).into_iter().flatten().flatten().flatten();
+    let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
+    let targets = links.filter_map(|link| fs::read_link(link.path()).ok());
+    // A link to a name beside it, as most are, needs nothing more.
+    let targets = targets.filter(|target| target.components().count() > 1);
+    let programs = targets.filter_map(|target| match target.is_absolute() {
+        true => Some(target),
+        false => fs::canonicalize(folder.join(target)).ok(),
+    });
+    let programs = programs.filter(|it| it.is_file() && rustix::fs::access(it, rustix::fs::Access::EXEC_OK).is_ok());
+    programs.map(|it| it.parent().filter(|parent| parent.ends_with("bin")).unwrap_or(&it).to_owned()).collect()
+}
+
+/// A folder of programs, and what they need around them.
+fn with_prefix(folder: &Path, home: &Path) -> Vec<PathBuf> {
+    let beside = match folder.parent().filter(|prefix| folder.ends_with("bin") && *prefix != home) {
+        Some(prefix) if prefix == home.join(".local") => vec![prefix.join("lib")],
+        Some(prefix) if WHOLE_PREFIX_MARKS.split(' ').any(|mark| prefix.join(mark).exists()) => vec![prefix.into()],
+        Some(prefix) => BESIDE_BIN.split(' ').map(|name| prefix.join(name)).collect(),
+        None => Vec::new(),
+    };
+    beside.into_iter().chain([folder.to_owned()]).collect()
+}
+
+/// Cargo finds what it has downloaded from a mirror only by the config that names the mirror.
+fn cargo_config(home: &Path) -> Option<(PathBuf, String)> {
+    let folder = paths::variable_path("CARGO_HOME").unwrap_or_else(|| home.join(".cargo"));
+    let source = ["config", "config.toml"].iter().find_map(|name| text::read(&folder.join(name)).ok())?;
+    let mut config: toml::Table = toml::from_str(&source).ok()?;
+    config.retain(|name, _| CARGO_TABLES.split(' ').any(|kept| kept == name));
+    let registries = config.get_mut("registries").and_then(toml::Value::as_table_mut).into_iter().flatten();
+    registries.filter_map(|(_, it)| it.as_table_mut()).for_each(|registry| registry.retain(|key, _| key == "index"));
+    let passwords = regex::Regex::new(r#"(https?://)[^/@"\s]+@"#).ok()?;
+    Some((folder.join("config.toml"), passwords.replace_all(&config.to_string(), "$1").into_owned()))
+}
