@@ -3,7 +3,7 @@
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
@@ -11,6 +11,12 @@ use super::error::{AtPath, Result};
 
 /// Durably replaces `path`, or what it links to, keeping its mode and owner. Missing folders are made.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let (draft, target) = replacement(path, bytes)?;
+    publish(draft, &target)
+}
+
+/// All of [`write`] but its last step: the draft, and the path to [`publish`] it at.
+pub fn replacement(path: &Path, bytes: &[u8]) -> Result<(NamedTempFile, PathBuf)> {
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let mut draft = draft(&target)?;
     if let Ok(old) = fs::metadata(&target) {
@@ -19,7 +25,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         draft.as_file().set_permissions(old.permissions()).at(path)?;
     }
     draft.write_all(bytes).and_then(|()| draft.as_file().sync_data()).at(path)?;
-    publish(draft, &target)
+    Ok((draft, target))
 }
 
 /// A temporary file beside `path`, which vanishes unless it is given to [`publish`].
