@@ -1,1 +1,97 @@
-//! editors
+//! Registering lathe with editors: where each keeps its MCP servers, and how to change one entry there.
+
+mod entry;
+mod file;
+mod json;
+mod table;
+mod toml;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+pub use self::entry::{Launch, TOKEN_VARIABLE, command_line, literal, store_variables};
+pub use self::file::ConfigFile;
+pub use self::table::{EDITORS, Editor};
+use crate::base::error::{Code, Result};
+use crate::base::paths;
+
+pub static CLAUDE_CODE: &Editor = &EDITORS[0];
+
+impl Editor {
+    /// By its name, title or command, in any letter case.
+    pub fn named(name: &str) -> Result<&'static Editor> {
+        let is_called = |known: &&str| known.eq_ignore_ascii_case(&name.trim().replace([' ', '_'], "-"));
+        let found = EDITORS
+            .iter()
+            .find(|editor| [editor.name, editor.program, &editor.title.replace(' ', "-")].iter().any(is_called));
+        found.ok_or_else(|| {
+            let names = EDITORS.each_ref().map(|editor| editor.name).join(", ");
+            Code::InvalidArgument.error(format!("there is no editor `{name}`"), format!("choose from {names}"))
+        })
+    }
+
+    /// Whether its config file, its own folder or its command is here.
+    pub fn is_installed(&self) -> bool {
+        let home = paths::home().unwrap_or_default();
+        let own_folder = |file: &PathBuf| match file.parent() {
+            Some(folder) if folder != home => folder.to_owned(),
+            _ => file.with_extension(""),
+        };
+        self.user_paths().unwrap_or_default().iter().any(|file| file.exists() || own_folder(file).exists())
+            || paths::program(self.program).is_some()
+    }
+
+    /// The files that the editor may read for the user, or for the project at `root`; the one to register in first.
+    pub fn files(&'static self, root: Option<&Path>) -> Result<Vec<ConfigFile>> {
+        let paths = match root {
+            Some(root) => self.project_files.iter().map(|file| root.join(file)).collect(),
+            None => self.user_paths()?,
+        };
+        let mut files: Vec<_> =
+            paths.into_iter().map(|path| ConfigFile { editor: self, path, is_private: root.is_none() }).collect();
+        files.sort_by_cached_key(|file| (!file.path.exists(), !file.path.parent().is_some_and(Path::exists)));
+        Ok(files)
+    }
+}
+
+/// lathe's entry in a file, or why the file cannot be read.
+pub struct Registration {
+    pub editor: &'static Editor,
+    pub path: PathBuf,
+    pub entry: Result<Value>,
+}
+
+/// Every registration that applies to the user in the project at `root`.
+pub fn registrations(root: &Path) -> Vec<Registration> {
+    let files = EDITORS.iter().flat_map(|editor| [None, Some(root)].map(|root| editor.files(root))).flatten().flatten();
+    let mut found = Vec::<Registration>::new();
+    for file in files {
+        if found.iter().any(|earlier| earlier.path == file.path) {
+            continue;
+        }
+        // Claude Code's "local" scope, which outranks its others.
+        let local = ["projects", &root.to_string_lossy(), file.editor.key, "lathe"];
+        let is_claude = file.is_private && std::ptr::eq(file.editor, CLAUDE_CODE);
+        let local = is_claude.then(|| file.value_at(&local).ok().flatten()).flatten().map(Ok);
+        // A broken file that never names lathe is none of lathe's business.
+        let names_lathe = || crate::base::text::read(&file.path).is_ok_and(|text| text.contains("lathe"));
+        let own = file.entry().transpose().filter(|entry| entry.is_ok() || names_lathe());
+        let registration = |entry| Registration { editor: file.editor, path: file.path.clone(), entry };
+        found.extend(own.into_iter().chain(local).map(registration));
+    }
+    found
+}
+
+/// lathe's entry in a file of any editor's format.
+pub fn entry_in(path: &Path) -> Result<Value> {
+    let is_toml = path.extension().is_some_and(|extension| extension == "toml");
+    crate::base::error::AtPath::at(path.metadata(), path)?;
+    let lenient = EDITORS.iter().filter(|editor| editor.syntax != table::Syntax::StrictJson);
+    let mut files = lenient
+        .filter(|editor| (editor.syntax == table::Syntax::Toml) == is_toml)
+        .map(|editor| ConfigFile { editor, path: path.to_owned(), is_private: false });
+    files.find_map(|file| file.entry().transpose()).unwrap_or_else(|| {
+        Err(Code::NotFound.error(format!("{} has no server named lathe", path.display()), "run `lathe setup`"))
+    })
+}

@@ -1,1 +1,198 @@
-//! release
+//! A prefix: immutable releases, the `current` link that names one of them, and the audit log of how it moved.
+//!
+//! Anybody may read a [`Prefix`]. Changing one takes its lock, which a [`Locked`] holds.
+
+pub mod audit;
+mod check;
+mod promote;
+mod stage;
+
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub use self::promote::Promotion;
+pub use self::stage::{Artifact, MAX_ARTIFACT_BYTES, id_of, sha256_of};
+use crate::base::error::{AtPath, Code, Error, Result};
+use crate::base::{atomic_file, identity, paths, text};
+
+pub struct Prefix {
+    /// Absolute. It need not exist yet.
+    pub root: PathBuf,
+}
+
+/// The content of `release.json`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Release {
+    pub id: String,
+    pub version: semver::Version,
+    pub commit: String,
+    pub sha256: String,
+    pub source: String,
+    pub time: Timestamp,
+}
+
+impl std::fmt::Display for Release {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{} (lathe {}, commit {:.12})", self.id, self.version, self.commit)
+    }
+}
+
+impl Prefix {
+    /// The given folder, else `LATHE_PREFIX`, the prefix that this binary runs from, or the user's own.
+    pub fn locate(given: Option<&Path>) -> Result<Prefix> {
+        let chosen = given.map(Path::to_owned).or_else(|| paths::variable_path("LATHE_PREFIX"));
+        let root = match chosen.or_else(|| Some(identity::staged()?.prefix.clone())) {
+            Some(root) => root,
+            None => paths::data_dir()?.join("prefix"),
+        };
+        Ok(Prefix { root: std::path::absolute(&root).at(&root)?.components().collect() })
+    }
+
+    /// The one path that editors and units start.
+    pub fn command(&self) -> PathBuf {
+        self.root.join("bin/lathe")
+    }
+
+    pub fn folder_of(&self, id: &str) -> PathBuf {
+        self.root.join("releases").join(id)
+    }
+
+    pub fn binary_of(&self, id: &str) -> PathBuf {
+        self.folder_of(id).join("bin/lathe")
+    }
+
+    /// The id that `current` names.
+    pub fn current_id(&self) -> Option<String> {
+        Some(fs::read_link(self.root.join("current")).ok()?.file_name()?.to_str()?.to_owned())
+    }
+
+    pub fn current(&self) -> Result<Release> {
+        self.release(&self.current_id().ok_or_else(|| self.nothing_current())?)
+    }
+
+    /// Refuses a folder in which nothing was ever promoted.
+    pub fn existing(self) -> Result<Prefix> {
+        if self.current_id().is_some() { Ok(self) } else { Err(self.nothing_current()) }
+    }
+
+    fn nothing_current(&self) -> Error {
+        let message = format!("{} has no current release", self.root.display());
+        Code::NotFound.error(message, "run `lathe setup` or `lathe deploy install`, or name another --prefix")
+    }
+
+    /// The ids of all staged releases, damaged ones included.
+    pub fn ids(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.root.join("releases")).into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+    }
+
+    /// The staged release whose id starts with `id`.
+    pub fn release(&self, id: &str) -> Result<Release> {
+        let start = id.trim().to_lowercase();
+        let mut ids = self.ids();
+        ids.retain(|staged| !start.is_empty() && staged.starts_with(&start));
+        match ids.as_slice() {
+            [only] => Ok(Release { id: only.clone(), ..read_json(&self.folder_of(only).join("release.json"))? }),
+            [] => {
+                let message = format!("no release `{id}` is staged in {}", self.root.display());
+                Err(Code::NotFound.error(message, "`lathe deploy status` lists the staged releases"))
+            }
+            _ => Err(Code::Ambiguous.error(format!("`{id}` starts {}", ids.join(" and ")), "give more of the id")),
+        }
+    }
+
+    /// Fails unless the release's bytes are the ones that were staged.
+    pub fn verify_bytes(&self, release: &Release) -> Result<()> {
+        let binary = self.binary_of(&release.id);
+        let actual = sha256_of(&binary)?;
+        if actual == release.sha256 && id_of(&actual) == release.id {
+            return Ok(());
+        }
+        let message = format!(
+            "{} was changed after it was staged: its SHA-256 is {actual}, not the hash of release {}",
+            binary.display(),
+            release.id
+        );
+        Err(Code::Conflict.error(message, "install the release again from its source, which replaces these bytes"))
+    }
+
+    /// Waits for other writers, makes the prefix if need be, and clears away what a killed writer left.
+    pub fn lock(&self) -> Result<Locked<'_>> {
+        create_public_dir(&self.root.join("releases"))?;
+        let locked = Locked { prefix: self, _lock: atomic_file::lock(&self.root.join("lock"))? };
+        let _ = fs::remove_dir_all(locked.scratch());
+        locked.abandon_swap()?;
+        Ok(locked)
+    }
+
+    /// Stages an artifact and makes it current.
+    pub fn install(&self, artifact: &Artifact, allow_downgrade: bool) -> Result<Promotion> {
+        let locked = self.lock()?;
+        locked.promote(locked.stage(artifact)?, allow_downgrade)
+    }
+}
+
+pub struct Locked<'a> {
+    prefix: &'a Prefix,
+    _lock: File,
+}
+
+impl std::ops::Deref for Locked<'_> {
+    type Target = Prefix;
+
+    fn deref(&self) -> &Prefix {
+        self.prefix
+    }
+}
+
+impl Locked<'_> {
+    /// Deletes a release. It leaves `releases/` in one step, so that no part of one is ever found there.
+    pub fn remove(&self, id: &str) -> Result<()> {
+        let (folder, doomed) = (self.folder_of(id), self.scratch().join(id));
+        create_public_dir(&self.scratch())?;
+        audit::Entry::about("prune", self, id).append(self)?;
+        fs::rename(&folder, &doomed).at(&folder)?;
+        fs::remove_dir_all(&doomed).at(&doomed)
+    }
+
+    /// For releases on their way in or out.
+    fn scratch(&self) -> PathBuf {
+        self.root.join("staging")
+    }
+}
+
+/// A prefix may serve other users, so its folders are readable whatever the umask.
+pub fn create_public_dir(folder: &Path) -> Result<()> {
+    let missing: Vec<_> = folder.ancestors().take_while(|ancestor| !ancestor.exists()).collect();
+    fs::create_dir_all(folder).at(folder)?;
+    missing.into_iter().try_for_each(|made| set_mode(made, 0o755))
+}
+
+/// Replaces a file of a prefix, unless it already has this content.
+pub fn write_public(path: &Path, content: &str) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == content.as_bytes()) {
+        return Ok(());
+    }
+    atomic_file::write(path, content.as_bytes())?;
+    set_mode(path, 0o644)
+}
+
+fn set_mode(path: &Path, mode: u32) -> Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(mode)).at(path)
+}
+
+/// Makes a folder's entries survive a power cut.
+fn sync_dir(folder: &Path) -> Result<()> {
+    File::open(folder).and_then(|folder| folder.sync_all()).at(folder)
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    serde_json::from_str(&text::read(path)?).map_err(|error| {
+        Code::Conflict.error(format!("{} is damaged: {error}", path.display()), "install that release again")
+    })
+}

@@ -1,0 +1,76 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::source::{self, Candidate};
+use super::{PrefixOption, render};
+use crate::base::error::{Code, Result};
+use crate::engine::release::Promotion;
+use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
+
+/// Make a release current. Live sessions follow.
+///
+/// Its bytes must match its hash, and it must pass a handshake and a tool call first.
+#[derive(clap::Args, Deserialize, JsonSchema)]
+pub struct Promote {
+    /// A staged release's id, or the start of one.
+    #[arg(required_unless_present = "artifact", conflicts_with = "artifact")]
+    #[serde(alias = "release")]
+    id: Option<String>,
+    /// A lathe binary to stage first: a file or an https URL.
+    #[arg(long, value_name = "FILE|URL")]
+    artifact: Option<String>,
+    /// The artifact's SHA-256; a URL needs it.
+    #[arg(long, requires = "artifact", conflicts_with = "id")]
+    sha256: Option<String>,
+    /// Accept a lower version than the current one.
+    #[arg(long)]
+    allow_downgrade: bool,
+    #[command(flatten)]
+    #[serde(skip)]
+    prefix: PrefixOption,
+}
+
+impl Verb for Promote {
+    const PATH: &str = "deploy promote";
+    const TOOLSET: Option<Toolset> = Some(Toolset::Deploy);
+    const EFFECT: Effect = Effect::Write;
+    type Output = Promotion;
+
+    fn run(self, call: &Call) -> Result<Promotion> {
+        let prefix = self.prefix.locate()?;
+        let promotion = match (self.id, self.artifact) {
+            (Some(id), None) => {
+                let release = prefix.release(&id)?;
+                prefix.lock()?.promote(release, self.allow_downgrade)?
+            }
+            (None, Some(artifact)) => {
+                source::authorize(call, &artifact)?;
+                let candidate = Candidate::fetch(&artifact, self.sha256, &call.task)?;
+                prefix.install(&candidate.artifact(), self.allow_downgrade)?
+            }
+            _ => return Err(Code::InvalidArgument.error("name one release", "give either `id` or `artifact`")),
+        };
+        render::if_missing(&prefix);
+        Ok(promotion)
+    }
+}
+
+impl Report for Promotion {
+    fn render(&self, text: &mut Text) {
+        let Promotion { release, version, commit, .. } = self;
+        let before = match &self.previous {
+            Some(previous) if self.changed => format!(", was {previous}"),
+            Some(_) => ", as before".to_owned(),
+            None => String::new(),
+        };
+        text.line(format_args!("current: {release} (lathe {version}, commit {commit:.12}){before}"));
+        for (verb, names) in [("added", &self.added), ("removed", &self.removed)] {
+            let (arguments, tools): (Vec<_>, Vec<_>) = names.iter().cloned().partition(|name| name.contains('.'));
+            for (kind, names) in [("tools", tools), ("arguments", arguments)] {
+                if !names.is_empty() {
+                    text.line(format_args!("{kind} {verb}: {}", names.join(", ")));
+                }
+            }
+        }
+    }
+}

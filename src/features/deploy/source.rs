@@ -1,0 +1,104 @@
+//! Where a release's bytes come from, and which sources a client may name.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
+
+use crate::base::config::{Config, Section};
+use crate::base::error::{AtPath, Code, Result};
+use crate::base::http::Request;
+use crate::base::task::Task;
+use crate::engine::release::{Artifact, MAX_ARTIFACT_BYTES};
+use crate::verb::{Call, Front};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct DeploySettings {
+    /// The repositories, files, folders and URL folders that a client may install from.
+    sources: Vec<String>,
+}
+
+impl Section for DeploySettings {
+    const NAME: &str = "deploy";
+}
+
+/// A release runs outside any sandbox, so a client may name only a source that the user's config lists.
+pub fn authorize(call: &Call, source: &str) -> Result<()> {
+    let covers = |listed: &String| match (fs::canonicalize(listed), fs::canonicalize(source)) {
+        (Ok(listed), Ok(source)) => source.starts_with(listed),
+        _ if source == listed => true,
+        _ => source
+            .strip_prefix(&format!("{}/", listed.trim_end_matches('/')))
+            .is_some_and(|rest| is_url(listed) && !rest.contains("..") && !rest.contains(['%', '\\'])),
+    };
+    if call.front == Front::Cli || Config::of_user()?.section::<DeploySettings>()?.sources.iter().any(covers) {
+        return Ok(());
+    }
+    let message = format!("{} is not a source that the user's config allows", without_credentials(source));
+    let hint = "promote a staged release by its id, or have the user list the source under `deploy.sources`";
+    Err(Code::PermissionDenied.error(message, hint))
+}
+
+/// A file that is ready to be staged.
+pub struct Candidate {
+    pub file: PathBuf,
+    pub source: String,
+    pub sha256: Option<String>,
+    /// Holds the file, if that is temporary.
+    pub _scratch: Option<TempDir>,
+}
+
+impl Candidate {
+    pub fn fetch(artifact: &str, sha256: Option<String>, task: &Task) -> Result<Candidate> {
+        let sha256 = sha256.map(|given| given.trim().trim_start_matches("sha256:").to_owned());
+        if sha256.as_ref().is_some_and(|given| !hex::decode(given).is_ok_and(|bytes| bytes.len() == 32)) {
+            return Err(Code::InvalidArgument.error("--sha256 is not a SHA-256", "give its 64 hexadecimal digits"));
+        }
+        if !is_url(artifact) {
+            let source = Artifact::of_file(Path::new(artifact)).source;
+            return Ok(Candidate { file: artifact.into(), source, sha256, _scratch: None });
+        }
+        let source = without_credentials(artifact);
+        if !artifact.to_lowercase().starts_with("https://") {
+            return Err(Code::InvalidArgument.error(format!("{source} is not https"), "give an https URL or a file"));
+        }
+        if sha256.is_none() {
+            return Err(Code::InvalidArgument.error("a URL needs --sha256", "give the hash that its publisher states"));
+        }
+        let scratch = tempfile::tempdir().at(std::env::temp_dir())?;
+        let file = scratch.path().join("lathe");
+        task.progress("downloading", 0, None);
+        download(artifact, &file)?;
+        Ok(Candidate { file, source, sha256, _scratch: Some(scratch) })
+    }
+
+    pub fn artifact(&self) -> Artifact<'_> {
+        Artifact { file: &self.file, source: self.source.clone(), sha256: self.sha256.as_deref() }
+    }
+}
+
+fn download(url: &str, path: &Path) -> Result<()> {
+    let timeout = Duration::from_secs(1_800);
+    let response = Request { timeout, max_bytes: MAX_ARTIFACT_BYTES, redirects: 5, ..Request::get(url) }.send()?;
+    if !response.is_success() {
+        let message = format!("{} answered with status {}", without_credentials(url), response.status);
+        return Err(Code::Unavailable.error(message, "check the URL"));
+    }
+    fs::write(path, response.body).and_then(|()| fs::set_permissions(path, Permissions::from_mode(0o700))).at(path)
+}
+
+fn is_url(source: &str) -> bool {
+    source.contains("://")
+}
+
+/// A URL without its user, password and query, any of which may be a token.
+pub fn without_credentials(source: &str) -> String {
+    let Some((scheme, rest)) = source.split_once("://") else { return source.to_owned() };
+    let rest = rest.split('?').next().unwrap_or_default();
+    let host = rest.split('/').next().unwrap_or_default().rfind('@').map_or(0, |at| at + 1);
+    format!("{scheme}://{}", &rest[host..])
+}
