@@ -1,5 +1,6 @@
 //! What features are built from. Nothing here knows of verbs, clap or MCP.
 
+pub mod diagnostics;
 pub mod edit;
 pub mod editors;
 pub mod git;

@@ -1,7 +1,9 @@
-//! assist
+//! Analysis, planning and fixes by a model that the user configured.
 
-use crate::verb::Feature;
+mod compress;
+
+use crate::verb::{Entry, Feature};
 
 pub fn feature() -> Feature {
-    Feature::default()
+    Feature { verbs: vec![Entry::of::<compress::Compress>()], ..Feature::default() }
 }

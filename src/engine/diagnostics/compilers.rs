@@ -1,0 +1,119 @@
+//! Compilers and linters: rustc, clippy, ruff, gcc, clang, ld, tsc, eslint, go build and go vet.
+
+use regex::Captures;
+
+use super::{Diagnostic, Place, block_length, group};
+
+/// What cargo adds after the errors themselves.
+const AFTERWORDS: &[&str] = &[
+    "could not compile",
+    "aborting due to",
+    "test failed, to rerun",
+    "doctest failed",
+    "target failed",
+    "targets failed",
+];
+
+/// A message above ` --> path:line:column`, as rustc and ruff print it.
+pub fn with_arrow(lines: &[&str], found: &mut Vec<Diagnostic>) -> Option<usize> {
+    let arrow =
+        |line: &&str| captures!(r"^ *(?:-->|:::) (?<path>.+?):(?<line>[0-9]+):(?<column>[0-9]+)$", line).map(Place::of);
+    let is_placed = lines.get(1).is_some_and(|line| line.contains("--> "));
+    (is_placed || lines[0].starts_with("error")).then_some(())?;
+    let rustc = captures!(r"^(?<level>error|warning)(?:\[(?<rule>\w+)\])?: (?<message>.*)", lines[0]);
+    let (tool, head) = match rustc {
+        Some(head) => (if is_placed { "rustc" } else { "" }, head),
+        None if is_placed => {
+            ("ruff", captures!(r"^(?<rule>[A-Z]+[0-9]+|[a-z-]+):? (?:\[\*\] )?(?<message>.*)", lines[0])?)
+        }
+        None => return None,
+    };
+    let mut diagnostic = described(tool, &head);
+    if !is_placed {
+        found.extend(Some(diagnostic).filter(|it| !AFTERWORDS.iter().any(|words| it.message.contains(words))));
+        return Some(1);
+    }
+    let block = &lines
+        [..block_length(lines, |line| line.is_empty() || line.starts_with("error") || line.starts_with("warning"))];
+    diagnostic.places = block.iter().filter_map(arrow).collect();
+    let label = block.iter().find_map(|line| captures!(r"^ *\|[ |_-]*\^+[ -]*(?<label>.*)", line));
+    if let Some(label) = label.filter(|label| !label["label"].is_empty() && !label["label"].starts_with("help:")) {
+        diagnostic.message += &format!(": {}", &label["label"]);
+    }
+    found.push(diagnostic);
+    Some(block.len())
+}
+
+/// A path, and below it a row for each problem.
+pub fn eslint(lines: &[&str], found: &mut Vec<Diagnostic>) -> Option<usize> {
+    (!lines[0].starts_with(' ') && lines.get(1)?.starts_with("  ")).then_some(())?;
+    let row = |line| {
+        captures!(
+            r"^ +(?<line>[0-9]+):(?<column>[0-9]+) +(?<level>error|warning) +(?<message>.+?)(?:  +(?<rule>\S+))?$",
+            line
+        )
+    };
+    row(lines[1])?;
+    let length = block_length(lines, str::is_empty);
+    for row in lines[1..length].iter().filter_map(|line| row(line)) {
+        let diagnostic = described("eslint", &row);
+        found.push(Diagnostic { places: vec![Place { path: lines[0].to_owned(), ..Place::of(row) }], ..diagnostic });
+    }
+    Some(length)
+}
+
+pub fn one_line_message(lines: &[&str], found: &mut Vec<Diagnostic>) -> Option<usize> {
+    // An error inside a template is the fault of the line that used it.
+    let user = lines[0]
+        .strip_suffix(":   required from here")
+        .and_then(|place| captures!(r"^(?<path>.+?):(?<line>[0-9]+)", place));
+    let at = if user.is_some() { lines.iter().skip(1).take(3).position(|line| !line.starts_with(' '))? + 1 } else { 0 };
+    let (tool, message) = parse_line(lines[at])?;
+    let diagnostic = described(tool, &message);
+    let places = [Some(message), user].into_iter().flatten().map(Place::of).filter(|place| !place.path.is_empty());
+    found.push(Diagnostic { places: places.collect(), ..diagnostic });
+    Some(at + 1)
+}
+
+fn parse_line(line: &str) -> Option<(&'static str, Captures<'_>)> {
+    macro_rules! format_of {
+        ($tool:literal, $telltale:literal, $($pattern:literal),+) => {
+            if line.contains($telltale) && let Some(message) = captures!(concat!($($pattern),+), line) {
+                return Some(($tool, message));
+            }
+        };
+    }
+    line.contains(": ").then_some(())?;
+    format_of!(
+        "tsc",
+        " TS",
+        r"^(?:(?<path>\S.*?)[(:](?<line>[0-9]+)[,:](?<column>[0-9]+)(?:\):| -) )?",
+        r"(?<level>error|warning) (?<rule>TS[0-9]+): (?<message>.*)"
+    );
+    format_of!(
+        "compiler",
+        ":",
+        r"^(?<path>[^\s:][^:]*\.[A-Za-z0-9+]+|/[^:]+):(?<line>[0-9]+)(?::(?<column>[0-9]+))?: ",
+        r"(?:fatal )?(?<level>error|warning)(?:\[(?<rule>[A-Z0-9]+)\])?: (?<message>.*)"
+    );
+    format_of!(
+        "ruff",
+        ":",
+        r"^(?<path>[^\s:][^:]*\.(?:pyi?|ipynb|toml))(?::cell [0-9]+)?:(?<line>[0-9]+):(?<column>[0-9]+): ",
+        r"(?<rule>[A-Z]+[0-9]+|invalid-syntax|SyntaxError):? (?:\[\*\] )?(?<message>.*)"
+    );
+    format_of!("go", ".go:", r"^(?:vet: )?(?<path>[^\s:][^:]*\.go):(?<line>[0-9]+):(?<column>[0-9]+): (?<message>.*)");
+    format_of!(
+        "ld",
+        " `",
+        r"^(?:\S*ld: )?(?<path>[^\s:][^:]*):(?:(?<line>[0-9]+):?)?(?:\(\S+\):)? ",
+        r"(?<message>(?:undefined reference to|multiple definition of) .*)"
+    );
+    None
+}
+
+/// From the groups `level`, `rule` and `message`.
+fn described(tool: &'static str, captures: &Captures) -> Diagnostic {
+    let (is_warning, rule) = (group(captures, "level") == "warning", group(captures, "rule").to_owned());
+    Diagnostic { is_warning, rule, ..Diagnostic::new(tool, group(captures, "message"), []) }
+}

@@ -1,0 +1,155 @@
+//! One tool's run, and what its ending means.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::tools::{self, Tool};
+use crate::base::error::{Code, Result};
+use crate::base::task::Task;
+use crate::base::text::one_line;
+use crate::engine::diagnostics::{Diagnostic, Log};
+use crate::engine::project::{Project, ProjectPath};
+use crate::engine::sandbox::{Ending, MAX_OUTPUT_BYTES, Outcome, Request, Sandbox};
+use crate::features::check::finding::Finding;
+
+pub struct Job<'a> {
+    pub tool: &'static Tool,
+    pub command: &'a str,
+    pub project: &'a Project,
+    pub target: &'a ProjectPath,
+}
+
+#[derive(Serialize)]
+pub struct Run {
+    pub status: Status,
+    pub available: bool,
+    /// Why the run says less than it should.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    pub exit_code: Option<i32>,
+    pub elapsed_ms: u128,
+    pub findings_count: usize,
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Clean,
+    Findings,
+    NothingToCheck,
+    Missing,
+    TimedOut,
+    Crashed,
+}
+
+impl Tool {
+    /// The nearest folder at or above `target` that is set up for this tool.
+    pub fn folder<'t>(&self, root: &Path, target: &'t ProjectPath) -> Option<&'t Path> {
+        let is_marked =
+            |folder: &&Path| self.marks.split_whitespace().any(|mark| root.join(folder).join(mark).is_file());
+        Path::new(&target.relative).ancestors().find(is_marked)
+    }
+}
+
+impl Job<'_> {
+    pub fn run(&self, sandbox: &Sandbox, timeout: Option<Duration>, task: &Task) -> Result<Run> {
+        let folder = self.tool.folder(&self.project.root, self.target).unwrap_or(Path::new(""));
+        let path = Path::new(&self.target.relative).strip_prefix(folder).unwrap_or(folder);
+        let enclosing = if self.target.absolute.is_dir() { path } else { path.parent().unwrap_or(path) };
+        let (path, enclosing) = (word(path)?, word(enclosing)?);
+        let parts: Vec<_> = self.command.split("{path}").map(|part| part.replace("{folder}", &enclosing)).collect();
+        let command = format!(
+            "exec 2>&1; cd {} || exit; PATH=$PWD/node_modules/.bin:$PATH\n{}",
+            word(folder)?,
+            parts.join(&path)
+        );
+        let request =
+            Request { command: &command, timeout, output_bytes: Some(MAX_OUTPUT_BYTES), ..Request::default() };
+        let outcome = sandbox.run(request, task)?;
+        task.check()?;
+
+        let log = Log::read(&outcome.stdout.text, &self.project.root, &folder.to_string_lossy());
+        let counted: Vec<_> = log.diagnostics.iter().filter(|it| self.counts(it, outcome.succeeded())).collect();
+        let (status, reason) = self.judge(&outcome, &log, &counted);
+        let findings: Vec<_> = counted.into_iter().map(|diagnostic| self.finding(diagnostic)).collect();
+        Ok(Run {
+            status,
+            available: status != Status::Missing,
+            reason,
+            exit_code: if let Ending::Exited(code) = outcome.ending { Some(code) } else { None },
+            elapsed_ms: outcome.duration.as_millis(),
+            findings_count: findings.len(),
+            findings,
+        })
+    }
+
+    fn counts(&self, diagnostic: &Diagnostic, succeeded: bool) -> bool {
+        let place = diagnostic.places.first();
+        if diagnostic.is_warning {
+            // An error outside the path still counts, since it may have kept the tool from the path.
+            return !self.tool.runs_tests
+                && place.is_some_and(|place| Path::new(&place.path).starts_with(&self.target.relative));
+        }
+        let is_verdict = !diagnostic.test.is_empty() || place.is_some() && !diagnostic.is_stack_trace();
+        is_verdict && !(succeeded && self.tool.runs_tests)
+    }
+
+    fn judge(&self, outcome: &Outcome, log: &Log, counted: &[&Diagnostic]) -> (Status, Option<String>) {
+        let says = |signs: &[&str]| {
+            log.text.lines().find(|line| signs.iter().any(|sign| line.contains(sign))).map(|line| one_line(line, 200))
+        };
+        let Ending::Exited(code) = outcome.ending else {
+            let reason = format!(
+                "stopped after {} s; raise the time-out, or check a smaller path",
+                outcome.limits.timeout_seconds
+            );
+            return (Status::TimedOut, Some(reason));
+        };
+        let has_errors = counted.iter().any(|diagnostic| !diagnostic.is_warning);
+        if code != 0 && counted.is_empty() && (code == 127 || says(tools::MISSING).is_some()) {
+            let reason = format!("{}; install it in the project or on PATH", one_line(&log.text, 200));
+            return (Status::Missing, Some(reason));
+        }
+        if let Some(line) =
+            says(tools::IDLE).filter(|_| !has_errors && (code == 0 || code == 5 || self.tool.name == "go-vet"))
+        {
+            return (Status::NothingToCheck, Some(line));
+        }
+        let death = says(&[tools::DIED]).filter(|_| code != 0);
+        if code != 0 && !(has_errors && self.tool.found_codes.contains(&code)) || death.is_some() {
+            let limits: String = outcome.exceeded.iter().map(|limit| format!(" at the limit on {limit}")).collect();
+            let cause = one_line(&death.unwrap_or_else(|| log.summary()), 600);
+            return (Status::Crashed, Some(format!("exit {code}{limits}: {cause}")));
+        }
+        if outcome.stdout.is_cut {
+            return (Status::Crashed, Some("it printed too much to read; check a smaller path".to_owned()));
+        }
+        (if counted.is_empty() { Status::Clean } else { Status::Findings }, None)
+    }
+
+    fn finding(&self, diagnostic: &Diagnostic) -> Finding {
+        let rule = match diagnostic.rule.trim_start_matches("clippy::") {
+            "" if !diagnostic.test.is_empty() => "failed",
+            "" if diagnostic.is_warning => "warning",
+            "" => "error",
+            rule => rule,
+        };
+        let (path, line) = diagnostic.places.first().map_or((".", 0), |place| (&place.path, place.line));
+        let rule = format!("{}:{rule}", self.tool.name);
+        Finding {
+            source: self.tool.name,
+            ..Finding::new(&rule, tools::rating(diagnostic), path, line, diagnostic.description())
+        }
+    }
+}
+
+/// A relative path as one word for the shell, which no tool takes for an option.
+fn word(path: &Path) -> Result<String> {
+    let path = Path::new(".").join(path).components().collect::<std::path::PathBuf>();
+    let quoted = shlex::try_quote(&path.to_string_lossy()).map(String::from);
+    quoted.map_err(|error| Code::InvalidArgument.error(error, "check the path"))
+}

@@ -1,0 +1,105 @@
+//! The tools that `check lint` knows: one row each.
+
+use crate::engine::diagnostics::Diagnostic;
+use crate::features::check::finding::{Category, Severity};
+
+pub struct Tool {
+    pub name: &'static str,
+    /// `{path}` is the path to check, and `{folder}` the folder that it is or is in.
+    pub command: &'static str,
+    /// It runs in the nearest folder that holds one of these files.
+    pub marks: &'static str,
+    /// Of the files that it checks.
+    pub extensions: &'static str,
+    /// The exit codes by which it says that it found something.
+    pub found_codes: &'static [i32],
+    pub runs_tests: bool,
+}
+
+pub const TOOLS: &[Tool] = &[
+    Tool {
+        name: "ruff",
+        command: "ruff check --output-format=concise --no-fix --no-fix-only {path}",
+        marks: "ruff.toml .ruff.toml pyproject.toml setup.py setup.cfg requirements.txt",
+        extensions: "py pyi ipynb",
+        found_codes: &[1],
+        runs_tests: false,
+    },
+    Tool {
+        name: "pytest",
+        // Even `.` would override the project's `testpaths`.
+        command: "set -- {path}; [ \"$1\" != . ] || shift; pytest -q --tb=short -rfE --continue-on-collection-errors \"$@\"",
+        marks: "pytest.ini tox.ini pyproject.toml setup.py setup.cfg requirements.txt",
+        extensions: "py",
+        found_codes: &[1],
+        runs_tests: true,
+    },
+    Tool {
+        name: "clippy",
+        command: "cargo clippy --workspace --all-targets --keep-going --message-format=json",
+        marks: "Cargo.toml",
+        extensions: "rs",
+        found_codes: &[101],
+        runs_tests: false,
+    },
+    Tool {
+        name: "cargo-test",
+        command: "cargo test --workspace --no-fail-fast",
+        marks: "Cargo.toml",
+        extensions: "rs",
+        found_codes: &[101],
+        runs_tests: true,
+    },
+    Tool {
+        name: "eslint",
+        command: "eslint --format stylish {path}",
+        marks: "eslint.config.js eslint.config.mjs eslint.config.cjs eslint.config.ts eslint.config.mts .eslintrc \
+                .eslintrc.js .eslintrc.cjs .eslintrc.json .eslintrc.yml .eslintrc.yaml",
+        extensions: "js jsx mjs cjs ts tsx mts cts vue svelte",
+        found_codes: &[1],
+        runs_tests: false,
+    },
+    Tool {
+        name: "tsc",
+        // Without `--build`, a config that only refers to others checks nothing and passes.
+        command: "if grep -qs '\"references\"' tsconfig.json; then tsc --build --force --pretty false; \
+                  else tsc --noEmit --pretty false; fi",
+        marks: "tsconfig.json",
+        extensions: "ts tsx mts cts",
+        found_codes: &[1, 2],
+        runs_tests: false,
+    },
+    Tool {
+        name: "go-vet",
+        command: "go vet {folder}/...",
+        marks: "go.mod",
+        extensions: "go",
+        found_codes: &[1],
+        runs_tests: false,
+    },
+];
+
+/// What a launcher prints, with an exit code of its own, in place of a tool that is not installed.
+pub const MISSING: &[&str] =
+    &["no such command: `clippy`", "is not installed for the toolchain", "rustup could not choose"];
+/// What a tool prints when it had nothing to check.
+pub const IDLE: &[&str] = &["No Python files found", "no tests ran", "no packages to vet", "File ignored because"];
+/// What cargo prints when a test program died, with the exit code of a failed test.
+pub const DIED: &str = "(signal: ";
+
+const RUFF_BUGS: &[&str] = &["F", "B", "PLE"];
+const RUFF_RISKS: &[&str] = &["S", "PIE", "YTT", "EXE", "RET", "ARG", "DTZ", "BLE"];
+
+pub fn rating(diagnostic: &Diagnostic) -> (Severity, Category) {
+    let family = diagnostic.rule.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    match diagnostic.tool {
+        "ruff" if RUFF_BUGS.contains(&family) || family.to_lowercase().contains("syntax") => {
+            (Severity::High, Category::Bug)
+        }
+        "ruff" if RUFF_RISKS.contains(&family) => (Severity::High, Category::Risky),
+        "ruff" if family == "PERF" => (Severity::Med, Category::Perf),
+        "ruff" => (Severity::Med, Category::Style),
+        _ if diagnostic.is_warning => (Severity::Med, Category::Style),
+        _ => (Severity::High, Category::Bug),
+    }
+}
