@@ -77,6 +77,9 @@ impl<'a> Call<'a> {
             let budget = Config::of_user()?.section::<ServerSettings>()?.reply_chars;
             call.page.budget = Some(budget.max(SMALLEST_BUDGET));
             let entry = entry?;
+            if entry.always_json {
+                call.format = Format::Json;
+            }
             let own = call.take_shared_arguments(entry, arguments)?;
             (entry.run)(entry, Arguments::Json(own), call)
         })

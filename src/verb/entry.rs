@@ -18,6 +18,7 @@ pub struct Entry {
     pub destructive: bool,
     /// Whether the reply is a list that `limit` and `offset` page through.
     pub paged: bool,
+    pub(super) always_json: bool,
     /// Adds the verb's help and arguments to a command.
     pub augment: fn(Command) -> Command,
     pub(super) run: fn(&Entry, Arguments, &Call) -> Result<Reply>,
@@ -41,6 +42,7 @@ impl Entry {
             least_effect: V::LEAST_EFFECT,
             destructive: V::DESTRUCTIVE,
             paged: !V::Output::ROWS.is_empty() && V::LEAST_EFFECT == Effect::Read,
+            always_json: V::Output::ALWAYS_JSON,
             augment: V::augment_args,
             run: run::<V>,
             derive_schema: schema::derive::<V>,

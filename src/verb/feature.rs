@@ -13,6 +13,8 @@ pub struct Feature {
     pub quick_probes: Vec<fn(&Call) -> Vec<Probe>>,
     /// Checks that only `doctor` runs.
     pub probes: Vec<fn(&Call) -> Vec<Probe>>,
+    /// Settings that must be right before a server offers the feature's tools.
+    pub preflight: Option<fn() -> Result<()>>,
     pub resources: Vec<Resource>,
     pub prompts: Vec<Prompt>,
 }

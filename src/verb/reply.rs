@@ -11,7 +11,7 @@ use crate::base::text::clip;
 pub trait Report: Serialize {
     /// The JSON fields that paging may shorten, in order. An array is paged by item, a string by line.
     const ROWS: &[&str] = &[];
-    /// Whether a tool's reply is always the JSON, whole.
+    /// Whether a tool's reply is always the JSON, whole, and its errors are JSON too.
     const ALWAYS_JSON: bool = false;
 
     fn render(&self, text: &mut Text);

@@ -60,7 +60,11 @@ impl Session {
             true => Config::of_user()?.section::<ServerSettings>()?.toolsets,
             false => toolsets,
         };
-        Ok(Session { toolsets, read_only, freshness: Freshness::Watch, ..self })
+        let session = Session { toolsets, read_only, freshness: Freshness::Watch, ..self };
+        let is_on = |entry: &Entry| entry.toolset.is_some_and(|toolset| session.has_toolset(toolset));
+        let offered = session.features.iter().filter(|feature| feature.verbs.iter().any(is_on));
+        offered.filter_map(|feature| feature.preflight).try_for_each(|check| check())?;
+        Ok(session)
     }
 
     /// Replaces the projects that are served, as when a client names its roots.
