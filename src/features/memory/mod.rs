@@ -1,7 +1,59 @@
-//! memory
+//! Lessons and conventions: what an agent should know before it starts, and leaves for the next.
 
-use crate::verb::Feature;
+mod arguments;
+mod category;
+mod conventions;
+mod export;
+mod fix;
+mod forget;
+mod import;
+mod lessons;
+mod probes;
+mod recall;
+mod recent;
+mod record;
+mod reflect;
+mod review;
+mod stats;
+mod update;
+mod used;
+
+use crate::base::error::Result;
+use crate::verb::{Call, Entry, Feature, Page, Report, Resource, Text, Toolset, Verb};
 
 pub fn feature() -> Feature {
-    Feature::default()
+    let resource = |uri, description, read| Resource { uri, description, toolset: Toolset::Memory, read };
+    Feature {
+        verbs: vec![
+            Entry::of::<record::Record>(),
+            Entry::of::<recall::Recall>(),
+            Entry::of::<recent::Recent>(),
+            Entry::of::<category::ByCategory>(),
+            Entry::of::<fix::Fix>(),
+            Entry::of::<stats::Stats>(),
+            Entry::of::<reflect::Reflect>(),
+            Entry::of::<used::Used>(),
+            Entry::of::<update::Update>(),
+            Entry::of::<forget::Forget>(),
+            Entry::of::<import::Import>(),
+            Entry::of::<export::Export>(),
+            Entry::of::<conventions::Get>(),
+            Entry::of::<conventions::Set>(),
+        ],
+        quick_probes: vec![probes::store, probes::conventions],
+        probes: vec![probes::integrity],
+        resources: vec![
+            resource("memory://recent", "The newest lessons", |call| text_of(recent::Recent { limit: 20 }, call)),
+            resource("memory://stats", "How many lessons each category has", |call| text_of(stats::Stats {}, call)),
+            resource("conventions://current", "The project's AGENTS.md", |call| text_of(conventions::Get {}, call)),
+        ],
+        prompts: vec![review::PROMPT],
+        ..Feature::default()
+    }
+}
+
+fn text_of(verb: impl Verb, call: &Call) -> Result<String> {
+    let mut text = Text::default();
+    verb.run(call)?.render(&mut text);
+    Ok(text.finish(Page::default()))
 }

@@ -1,0 +1,63 @@
+//! What `health` and `doctor` say of the lesson store and AGENTS.md.
+
+use rustix::fs::{Access, access};
+use serde_json::{Map, Value, json};
+
+use super::conventions::FILE;
+use crate::base::db::Db;
+use crate::base::error::AtPath;
+use crate::base::text::count;
+use crate::engine::lessons::{self, SCHEMA, Store};
+use crate::verb::{Call, Probe};
+
+pub fn store(call: &Call) -> Vec<Probe> {
+    let check = || {
+        let path = lessons::path()?;
+        let total: u32 = Store::of(&*call.project()?).counts()?.iter().map(|(_, size)| size).sum();
+        let state = "SELECT * FROM pragma_user_version, pragma_journal_mode";
+        let read_state = |db: Db| db.read(|store| store.query_row(state, [], |row| <(u32, String)>::try_from(row)));
+        let (version, mode) = Db::open_existing(&path, &SCHEMA)?.map(read_state).transpose()?.unzip();
+        let fields = object(json!({
+            "schema_version": version,
+            "current_schema": SCHEMA.migrations.len(),
+            "wal_mode": mode,
+            "db_path": path.to_string_lossy(),
+            "db_size_bytes": path.metadata().map_or(0, |file| file.len()),
+            "lessons_total": total,
+        }));
+        let nearest = path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(&path);
+        let probe = match access(nearest, Access::WRITE_OK).map_err(std::io::Error::from).at(nearest) {
+            Ok(()) => Probe::ok(
+                "lessons",
+                format!("{} for this project in {}", count(total as usize, "lesson"), path.display()),
+            ),
+            Err(error) => Probe::warn("lessons", format!("none can be recorded: {}", error.message), error.hint),
+        };
+        Ok(Probe { fields, ..probe })
+    };
+    vec![Probe::of("lessons", check())]
+}
+
+pub fn integrity(_: &Call) -> Vec<Probe> {
+    // A store that does not even open is reported by the quick probe.
+    let db = lessons::path().and_then(|path| Db::open_existing(&path, &SCHEMA)).ok().flatten();
+    let check = |db: Db| db.check().map(|()| Probe::ok("lesson store", "read in full, and undamaged"));
+    db.map(|db| Probe::of("lesson store", check(db))).into_iter().collect()
+}
+
+pub fn conventions(call: &Call) -> Vec<Probe> {
+    let Ok(project) = call.project() else { return Vec::new() };
+    let path = project.root.join(FILE);
+    let writable = access(if path.exists() { &path } else { &project.root }, Access::WRITE_OK).is_ok();
+    let state = match (path.exists(), writable) {
+        (false, _) => " (absent)",
+        (true, false) => " (read-only)",
+        (true, true) => "",
+    };
+    let fields = object(json!({"conventions_path": path.to_string_lossy(), "conventions_writable": writable}));
+    vec![Probe { fields, ..Probe::ok("conventions", format!("{}{state}", path.display())) }]
+}
+
+fn object(fields: Value) -> Map<String, Value> {
+    fields.as_object().cloned().unwrap_or_default()
+}

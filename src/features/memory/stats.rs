@@ -1,0 +1,42 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::base::error::Result;
+use crate::base::text::count;
+use crate::engine::lessons::Store;
+use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
+
+/// Count the lessons, by category.
+#[derive(clap::Args, Deserialize, JsonSchema)]
+pub struct Stats {}
+
+#[derive(Serialize)]
+pub struct Counts {
+    #[serde(flatten)]
+    categories: Map<String, Value>,
+    lessons: u32,
+    total: u32,
+}
+
+impl Verb for Stats {
+    const PATH: &str = "memory stats";
+    const TOOL: Option<&str> = Some("store_stats");
+    const TOOLSET: Option<Toolset> = Some(Toolset::Memory);
+    const EFFECT: Effect = Effect::Read;
+    type Output = Counts;
+
+    fn run(self, call: &Call) -> Result<Counts> {
+        let counts = Store::of(&*call.project()?).counts()?;
+        let total = counts.iter().map(|(_, size)| size).sum();
+        let categories = counts.into_iter().filter_map(|(category, size)| Some((category?, size.into()))).collect();
+        Ok(Counts { categories, lessons: total, total })
+    }
+}
+
+impl Report for Counts {
+    fn render(&self, text: &mut Text) {
+        text.line(count(self.total as usize, "lesson"));
+        self.categories.iter().for_each(|(category, size)| text.row(format_args!("- {category}: {size}")));
+    }
+}
