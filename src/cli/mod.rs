@@ -42,12 +42,14 @@ fn run(session: Session, matches: &ArgMatches, format: Format) -> Result<ExitCod
     fn parse<A: FromArgMatches>(matches: &ArgMatches) -> Result<A> {
         A::from_arg_matches(matches).context("cannot read the arguments")
     }
+    let mut started_in = None;
     if let Some(directory) = matches.get_one::<PathBuf>("directory") {
+        started_in = std::env::current_dir().ok();
         std::env::set_current_dir(directory).at(directory)?;
     }
     let (path, arguments) = tree::chosen(matches);
     let text = match path.as_str() {
-        "mcp serve" => return parse::<mcp::Serve>(arguments)?.run(session, format),
+        "mcp serve" => return parse::<mcp::Serve>(arguments)?.run(session, format, started_in),
         "completions" => parse::<generated::Completions>(arguments)?.run(tree::build(&session, None))?,
         "manual" => parse::<generated::Manual>(arguments)?.run(tree::build(&session, None), &session)?,
         _ => {

@@ -12,3 +12,4 @@ pub mod project;
 pub mod release;
 pub mod resolve;
 pub mod sandbox;
+pub mod sessions;

@@ -13,9 +13,11 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio_util::sync::CancellationToken;
 
 use super::ask::Asker;
-use super::roots::Roots;
+use super::roots::{Roots, post_root};
 use super::{catalog, progress};
 use crate::base::task::{self, Task};
+use crate::base::text::one_line;
+use crate::engine::sessions;
 use crate::verb::{self, Call, Format, Front, Session};
 
 pub type Context = RequestContext<RoleServer>;
@@ -33,6 +35,7 @@ pub struct State {
     format: Format,
     roots: Roots,
     tools: OnceLock<Vec<Tool>>,
+    client: OnceLock<String>,
 }
 
 impl std::ops::Deref for Server {
@@ -45,8 +48,19 @@ impl std::ops::Deref for Server {
 
 impl Server {
     pub fn new(session: Session, format: Format, follows_roots: bool) -> Server {
-        let (closing, tools) = Default::default();
-        Server(Arc::new(State { session, closing, format, roots: Roots::new(follows_roots), tools }))
+        let (closing, tools, client) = Default::default();
+        post_root(&session);
+        Server(Arc::new(State { session, closing, format, roots: Roots::new(follows_roots), tools, client }))
+    }
+
+    /// Notes who the client is, the first time that it says so.
+    pub fn meet(&self, client: impl FnOnce() -> Option<String>) {
+        if self.client.get().is_none()
+            && let Some(client) = client()
+        {
+            let client = self.client.get_or_init(|| one_line(&client.replace(char::is_control, " "), 80));
+            sessions::post(|notice| notice.client = Some(client.clone()));
+        }
     }
 
     fn resources(&self) -> impl Iterator<Item = &verb::Resource> {

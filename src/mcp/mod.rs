@@ -3,16 +3,20 @@
 mod ask;
 mod catalog;
 mod handler;
+mod launcher;
 mod progress;
 mod roots;
 mod stdio;
+mod supervisor;
 mod wire;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use self::handler::Server;
+use self::launcher::Launcher;
 use crate::base::error::{AtPath, Code, Result};
+use crate::engine::sessions;
 use crate::verb::{Entry, Feature, Format, Session, Toolset};
 
 pub fn feature() -> Feature {
@@ -34,16 +38,24 @@ pub struct Serve {
     /// Stay on this release when `current` moves.
     #[arg(long)]
     pin: bool,
+    /// The version of the contract with the supervisor that started this process.
+    #[arg(long, hide = true, value_parser = [supervisor::CONTRACT])]
+    worker: Option<String>,
 }
 
 impl Serve {
-    pub fn run(self, session: Session, format: Format) -> Result<ExitCode> {
+    /// `started_in` is the working directory from before `-C`.
+    pub fn run(self, session: Session, format: Format, started_in: Option<PathBuf>) -> Result<ExitCode> {
         let session = session.serving(self.toolsets.clone(), self.read_only)?;
         if !self.projects.is_empty() {
             session.set_folders(self.projects.iter().map(project_folder).collect::<Result<_>>()?);
         }
         let format = if matches!(format, Format::Json) { format } else { Format::Text { terminal_width: None } };
-        stdio::serve(Server::new(session, format, self.projects.is_empty()))?;
+        sessions::post(|notice| notice.supervised = self.worker.is_some());
+        match Launcher::new(started_in, self.pin).filter(|_| self.worker.is_none()) {
+            Some(launcher) => supervisor::run(launcher),
+            None => stdio::serve(Server::new(session, format, self.projects.is_empty()))?,
+        }
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -11,6 +11,8 @@ use url::Url;
 
 use super::ask::{Question, Retry};
 use super::handler::{Context, is_stateless};
+use crate::engine::project::Project;
+use crate::engine::sessions;
 use crate::verb::Session;
 
 const KEY: &str = "roots";
@@ -88,4 +90,9 @@ fn adopt(answer: &Value, session: &Session) {
     let named = answer["roots"].as_array().into_iter().flatten().filter_map(folder);
     let folders: Vec<PathBuf> = named.filter(|folder| folder.is_dir()).collect();
     session.set_folders(if folders.is_empty() { vec![".".into()] } else { folders });
+    post_root(session);
+}
+
+pub fn post_root(session: &Session) {
+    sessions::post(|notice| notice.root = Project::root_of(&session.folder()).ok());
 }

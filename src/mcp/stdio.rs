@@ -5,7 +5,7 @@ use std::os::unix::process::parent_id;
 use std::thread;
 use std::time::Duration;
 
-use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, GetMeta, JsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
 use tokio::signal::unix::{SignalKind, signal};
@@ -33,7 +33,7 @@ pub fn serve(server: Server) -> Result<()> {
         .max_blocking_threads(MAX_RUNNING_CALLS)
         .build()
         .context("cannot start the runtime")?;
-    let transport = Pipes::open(server.closing.clone());
+    let transport = Pipes::open(server.clone());
     let outcome = runtime.block_on(async {
         let stop = stop_signal()?;
         let session = async {
@@ -84,11 +84,11 @@ fn watch_parent(orphaned: CancellationToken) {
 struct Pipes {
     messages: mpsc::Receiver<ClientJsonRpcMessage>,
     has_asked: bool,
-    closing: CancellationToken,
+    server: Server,
 }
 
 impl Pipes {
-    fn open(closing: CancellationToken) -> Pipes {
+    fn open(server: Server) -> Pipes {
         let (sender, messages) = mpsc::channel(1024);
         thread::spawn(move || {
             for line in wire::client_lines() {
@@ -98,7 +98,7 @@ impl Pipes {
                 }
             }
         });
-        Pipes { messages, has_asked: false, closing }
+        Pipes { messages, has_asked: false, server }
     }
 }
 
@@ -112,16 +112,26 @@ impl Transport<RoleServer> for Pipes {
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         while let Some(message) = self.messages.recv().await {
+            if let JsonRpcMessage::Request(request) = &message {
+                self.server.meet(|| client_name(&request.request));
+            }
             // rmcp gives up on a session that opens with a response.
             if self.has_asked || matches!(message, JsonRpcMessage::Request(_) | JsonRpcMessage::Notification(_)) {
                 return Some(message);
             }
         }
-        self.closing.cancel();
+        self.server.closing.cancel();
         None
     }
 
     async fn close(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+fn client_name(request: &ClientRequest) -> Option<String> {
+    match request {
+        ClientRequest::InitializeRequest(initialize) => Some(initialize.params.client_info.name.clone()),
+        _ => Some(request.get_meta().client_info()?.name),
     }
 }

@@ -1,1 +1,52 @@
-//! mcp
+//! The MCP front: the protocol, the supervisor and HTTP.
+
+mod prefix;
+mod supervisor;
+
+use serde_json::{Value, json};
+
+use crate::support::{Client, Era};
+
+const ERAS: [Era; 2] = [Era::Handshake, Era::Stateless];
+
+fn tool_names(client: &mut Client) -> Vec<String> {
+    crate::support::column(&client.request("tools/list", json!({}))["tools"], "name")
+}
+
+/// Waits for a request or notification from the server.
+fn await_method(client: &mut Client, method: &str) -> Value {
+    loop {
+        if let Some(found) = client.others.iter().position(|message| message["method"] == method) {
+            return client.others.remove(found);
+        }
+        let message = client.receive();
+        client.others.push(message);
+    }
+}
+
+fn answer(client: &mut Client, request: &Value, result: Value) {
+    client.send(&json!({"jsonrpc": "2.0", "id": request["id"], "result": result}));
+}
+
+/// The JSON document in a tool's result.
+#[track_caller]
+fn document(result: &Value) -> Value {
+    serde_json::from_str(result["content"][0]["text"].as_str().unwrap_or_else(|| panic!("no text: {result}"))).unwrap()
+}
+
+fn is_running(pid: u64) -> bool {
+    std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+}
+
+fn send_signal(pid: u64, signal: rustix::process::Signal) {
+    rustix::process::kill_process(rustix::process::Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+}
+
+/// The arguments of an `approve` that waits for the person under `approval = "ask"`.
+fn approve_undo() -> Value {
+    json!({"name": "approve", "arguments": {"tool": "edit_undo", "arguments": {}}})
+}
+
+fn yes() -> Value {
+    json!({"action": "accept", "content": {"approve": true}})
+}
