@@ -12,6 +12,7 @@ use std::sync::Mutex;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::release::Prefix;
 use crate::base::identity::{self, Staged};
 use crate::base::task::lock;
 use crate::base::text;
@@ -110,9 +111,8 @@ impl Running {
     }
 }
 
-/// The id of the release that a prefix's `current` names.
-pub fn current_release(prefix: &Path) -> Option<String> {
-    Some(fs::read_link(prefix.join("current")).ok()?.file_name()?.to_str()?.to_owned())
+fn current_release(prefix: &Path) -> Option<String> {
+    Prefix { root: prefix.to_owned() }.current_id()
 }
 
 /// Every server that this user may see, oldest first.

@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
-use crate::base::identity::{self, Staged};
+use crate::base::identity;
+use crate::engine::release::Prefix;
 use crate::engine::sessions;
 
 /// How long a release that failed its check is left alone.
@@ -12,7 +14,9 @@ pub const RETRY: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
 pub struct Launcher {
-    pub own: &'static Staged,
+    /// The release of this process.
+    pub own: String,
+    prefix: Arc<Prefix>,
     /// Where this process was started, if `-C` has moved it since.
     started_in: Option<PathBuf>,
     pinned: bool,
@@ -21,15 +25,16 @@ pub struct Launcher {
 impl Launcher {
     /// `None` outside a prefix, where there is nothing to follow.
     pub fn new(started_in: Option<PathBuf>, pinned: bool) -> Option<Launcher> {
-        let launcher = Launcher { own: identity::staged()?, started_in, pinned };
+        let staged = identity::staged()?;
+        let prefix = Arc::new(Prefix { root: staged.prefix.clone() });
         sessions::post(|notice| notice.held = pinned.then(|| "it was started with --pin".to_owned()));
-        Some(launcher)
+        Some(Launcher { own: staged.release.clone(), prefix, started_in, pinned })
     }
 
     /// The release that this server should be running.
     pub fn wanted(&self) -> String {
-        let current = if self.pinned { None } else { sessions::current_release(&self.own.prefix) };
-        current.unwrap_or_else(|| self.own.release.clone())
+        let current = if self.pinned { None } else { self.prefix.current_id() };
+        current.unwrap_or_else(|| self.own.clone())
     }
 
     /// Says why the server cannot follow `current`, or that it can again.
@@ -40,7 +45,7 @@ impl Launcher {
     }
 
     pub fn command(&self, release: &str) -> Command {
-        let mut command = Command::new(self.own.prefix.join("releases").join(release).join("bin/lathe"));
+        let mut command = Command::new(self.prefix.binary_of(release));
         command.args(std::env::args_os().skip(1));
         if let Some(folder) = &self.started_in {
             command.current_dir(folder);

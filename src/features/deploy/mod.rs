@@ -6,6 +6,7 @@ mod install;
 mod promote;
 mod render;
 mod rollback;
+mod sessions;
 mod setup;
 mod source;
 
@@ -23,7 +24,10 @@ pub fn feature() -> Feature {
             Entry::of::<promote::Promote>(),
             Entry::of::<rollback::Rollback>(),
             Entry::of::<render::RenderMcp>(),
+            Entry::of::<sessions::Sessions>(),
         ],
+        quick_probes: vec![sessions::own_probe],
+        probes: vec![sessions::probe],
         ..Feature::default()
     }
 }

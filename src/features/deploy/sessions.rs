@@ -1,9 +1,8 @@
-use std::path::PathBuf;
-
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::PrefixOption;
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::engine::release::Prefix;
@@ -18,10 +17,9 @@ pub struct Sessions {
     /// Also servers that were started from another prefix, or from none.
     #[arg(long)]
     all: bool,
-    /// The prefix whose servers are listed.
-    #[arg(long, value_name = "DIR")]
+    #[command(flatten)]
     #[serde(skip)]
-    prefix: Option<PathBuf>,
+    prefix: PrefixOption,
 }
 
 #[derive(Serialize)]
@@ -37,7 +35,7 @@ impl Verb for Sessions {
     type Output = Listing;
 
     fn run(self, _: &Call) -> Result<Listing> {
-        let prefix = Prefix::locate(self.prefix.as_deref())?;
+        let prefix = self.prefix.locate()?;
         let sessions = if self.all { sessions::all() } else { sessions::of_prefix(&prefix.root) };
         Ok(Listing { current: prefix.current_id(), sessions })
     }

@@ -41,7 +41,7 @@ struct Refusal {
 
 impl Keeper {
     pub fn new(launcher: Launcher, board: Arc<Switchboard>) -> Keeper {
-        let good = vec![launcher.own.release.clone()];
+        let good = vec![launcher.own.clone()];
         Keeper { launcher, board, latest: None, good, crashes: Vec::new(), refusal: None, retiring: Vec::new() }
     }
 
@@ -49,7 +49,7 @@ impl Keeper {
     pub fn start_session(&mut self) -> String {
         let wanted = self.launcher.wanted();
         // This very binary needs no check, which keeps the handshake quick.
-        match (wanted == self.launcher.own.release).then(|| self.spawn(&wanted)) {
+        match (wanted == self.launcher.own).then(|| self.spawn(&wanted)) {
             Some(Ok(worker)) => {
                 self.board.activate(&worker, None);
                 self.took_over(worker, None);
