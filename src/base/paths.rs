@@ -1,8 +1,8 @@
 //! lathe's own folders, by the XDG base directory specification.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::error::{Code, Result};
+use super::error::{AtPath, Code, Result};
 
 pub fn home() -> Result<PathBuf> {
     std::env::home_dir()
@@ -29,6 +29,12 @@ pub fn program(name: &str) -> Option<PathBuf> {
     std::env::split_paths(&search_path)
         .map(|folder| folder.join(name))
         .find(|file| file.is_absolute() && file.is_file())
+}
+
+/// Fails unless `path` can be written, or made.
+pub fn check_writable(path: &Path) -> Result<()> {
+    let nearest = path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(Path::new("."));
+    rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK).map_err(std::io::Error::from).at(nearest)
 }
 
 pub fn config_dir() -> Result<PathBuf> {

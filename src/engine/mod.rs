@@ -3,6 +3,7 @@
 pub mod diagnostics;
 pub mod edit;
 pub mod editors;
+pub mod facts;
 pub mod git;
 pub mod index;
 pub mod lang;
@@ -13,3 +14,4 @@ pub mod release;
 pub mod resolve;
 pub mod sandbox;
 pub mod sessions;
+pub mod symbols;

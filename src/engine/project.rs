@@ -7,20 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::config::{Config, Section};
 use crate::base::error::{AtPath, Code, Result};
+pub use crate::engine::index::Freshness;
+use crate::engine::index::Index;
 
 pub struct Project {
     /// Absolute, with links resolved.
     pub root: PathBuf,
-    pub freshness: Freshness,
-}
-
-/// How the index learns of changes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Freshness {
-    /// By looking at every file's metadata, which suits one command.
-    Sweep,
-    /// From the kernel's events, which suits a server.
-    Watch,
+    pub index: Index,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -44,7 +37,7 @@ pub struct ProjectPath {
 
 impl Project {
     pub fn new(root: PathBuf, freshness: Freshness) -> Project {
-        Project { root, freshness }
+        Project { index: Index::new(&root, freshness), root }
     }
 
     /// The git work tree that encloses `folder`, else the folder itself.

@@ -63,6 +63,11 @@ impl<'a> Call<'a> {
         self.session.project(self.project.as_deref())
     }
 
+    /// The page that a report of this type will be cut to.
+    pub fn page_of<R: Report>(&self) -> Page {
+        Page { limit: self.page.limit.or(R::DEFAULT_LIMIT.filter(|_| self.front == Front::Mcp)), ..self.page }
+    }
+
     /// Runs a verb that was typed on the command line.
     pub fn run_command(self, entry: &Entry, matches: &clap::ArgMatches) -> Reply {
         self.record(&entry.tool, |call| (entry.run)(entry, Arguments::Typed(matches), call))
@@ -157,10 +162,10 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn reply<R: Report>(&self, report: &R, effect: Effect) -> Result<Reply> {
-        let page = Page { repeatable: effect == Effect::Read, ..self.page };
+        let page = Page { repeatable: effect == Effect::Read, ..self.page_of::<R>() };
         let document = || serde_json::to_value(report).context("cannot write the reply as JSON");
         let text = match self.format {
-            _ if R::ALWAYS_JSON && self.front == Front::Mcp => document()?.to_string(),
+            _ if R::ALWAYS_JSON && self.front == Front::Mcp => page.json(document()?, R::ROWS),
             Format::Json => page.json(document()?, R::ROWS),
             Format::Text { terminal_width } => {
                 let mut text = Text::new(terminal_width);

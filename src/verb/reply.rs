@@ -11,7 +11,9 @@ use crate::base::text::clip;
 pub trait Report: Serialize {
     /// The JSON fields that paging may shorten, in order. An array is paged by item, a string by line.
     const ROWS: &[&str] = &[];
-    /// Whether a tool's reply is always the JSON, whole, and its errors are JSON too.
+    /// How many rows a tool gives unasked, where the best few are what an agent wants.
+    const DEFAULT_LIMIT: Option<usize> = None;
+    /// Whether a tool's reply is always JSON, errors too. Without `ROWS` it is whole, whatever the budget.
     const ALWAYS_JSON: bool = false;
 
     fn render(&self, text: &mut Text);

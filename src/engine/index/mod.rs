@@ -1,1 +1,171 @@
-//! index
+//! The index: every file's facts, cached by content, and current at the start of each call.
+//!
+//! A [`listing`] knows the project's files and notices changes, with the help of a [`watcher`] in a server. The
+//! [`store`] holds facts in immutable [`segment`]s that all processes and worktrees of a repository share. Together they
+//! give a [`Snapshot`], which never changes. A [`Source`] is one file, and waits for none of this.
+
+mod listing;
+mod segment;
+mod settings;
+mod snapshot;
+mod source;
+mod stamp;
+mod store;
+mod watcher;
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use rayon::prelude::*;
+
+use self::listing::{Content, Entry, Listing};
+pub use self::segment::Key;
+use self::settings::IndexSettings;
+pub use self::snapshot::{File, FileId, Skipped, Snapshot};
+pub use self::source::Source;
+use self::store::Store;
+use self::watcher::Watcher;
+use crate::base::error::{Code, Result};
+use crate::base::task::{Task, lock};
+use crate::base::{paths, text};
+use crate::engine::lang::{Language, MAX_SOURCE_BYTES};
+
+pub struct Index {
+    root: PathBuf,
+    pub freshness: Freshness,
+    store: Store,
+    state: Mutex<State>,
+    /// The latest files that were asked for alone and were in no segment.
+    recent: Mutex<Vec<(Key, source::Blob)>>,
+}
+
+/// How the index learns of changes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Freshness {
+    /// By looking at every file's metadata, which suits one command.
+    Sweep,
+    /// From the kernel's events, which suits a server.
+    Watch,
+}
+
+#[derive(Default)]
+struct State {
+    listing: Option<Listing>,
+    watcher: Option<Watcher>,
+    snapshot: Option<Arc<Snapshot>>,
+    /// Files read since the listing was saved.
+    unsaved: usize,
+}
+
+/// A saved listing only spares others some reading, so a server does not rewrite it for every edit.
+const SAVE_AFTER_FILES: usize = 64;
+
+impl Index {
+    pub fn new(root: &Path, freshness: Freshness) -> Index {
+        Index {
+            root: root.to_owned(),
+            freshness,
+            store: Store::of(root),
+            state: Mutex::default(),
+            recent: Mutex::default(),
+        }
+    }
+
+    /// Answers a question from a current snapshot, and again if a file changed while its text was being read.
+    pub fn ask<T>(&self, task: &Task, question: impl Fn(&Arc<Snapshot>) -> Result<T>) -> Result<T> {
+        const TRIES: usize = 5;
+        let mut answers = (0..TRIES).map(|_| question(&self.snapshot(task)?));
+        let settled = answers.find(|answer| !answer.as_ref().is_err_and(|error| error.code == Code::Conflict));
+        settled.unwrap_or_else(|| question(&self.snapshot(task)?))
+    }
+
+    /// The whole project as it is now: whatever was saved before this call is in it.
+    pub fn snapshot(&self, task: &Task) -> Result<Arc<Snapshot>> {
+        self.refuse_home()?;
+        let settings = IndexSettings::of(&self.root)?;
+        let state = &mut *lock(&self.state);
+        // A call that fails from here on leaves no snapshot, so the next one looks at everything again.
+        let previous = state.snapshot.take().filter(|snapshot| snapshot.is_intact() && *snapshot.settings == *settings);
+        let is_first = state.listing.is_none();
+        if is_first && self.freshness == Freshness::Watch {
+            state.watcher = Watcher::start(&self.root);
+        }
+        let listing = state.listing.get_or_insert_with(|| self.store.load_listing().unwrap_or_default());
+        let events = state.watcher.as_ref().and_then(Watcher::drain).filter(|_| previous.is_some());
+        let update = listing.update(&self.root, &settings, state.watcher.as_ref(), events.as_ref())?;
+        state.watcher.take_if(|watcher| watcher.has_failed());
+
+        let snapshot = match previous {
+            Some(previous) if !update.changed => previous,
+            _ => {
+                let read = self.store_facts(listing, &settings, task)?;
+                state.unsaved += read;
+                if (is_first && (update.relisted || read > 0)) || state.unsaved >= SAVE_AFTER_FILES {
+                    self.store.save_listing(listing);
+                    state.unsaved = 0;
+                }
+                Arc::new(Snapshot::new(&self.root, listing, self.store.segments(), settings))
+            }
+        };
+        Ok(state.snapshot.insert(snapshot).clone())
+    }
+
+    /// Where the facts are cached, unless no cache can be written.
+    pub fn cache_folder(&self) -> Option<&Path> {
+        self.store.folder()
+    }
+
+    fn refuse_home(&self) -> Result<()> {
+        let home = paths::home().and_then(|home| crate::base::error::AtPath::at(home.canonicalize(), &home)).ok();
+        if home.as_ref() == Some(&self.root) || ["/", "/home", "/Users"].iter().any(|top| self.root == Path::new(top)) {
+            let message =
+                format!("{} is a home or top folder, not a project, so lathe will not index it", self.root.display());
+            return Err(Code::InvalidArgument
+                .error(message, "start lathe in a project, or name one with -C or `mcp serve --project`"));
+        }
+        Ok(())
+    }
+
+    /// Makes sure that the store has facts for every source in the listing. Returns how many files that took reading.
+    fn store_facts(&self, listing: &mut Listing, settings: &IndexSettings, task: &Task) -> Result<usize> {
+        let segments = self.store.reload();
+        let is_stored = |key: Key| segment::find(&segments, key).is_some();
+        let mut unread: Vec<_> = listing.entries_mut().filter(|entry| entry.needs_reading(is_stored)).collect();
+        if unread.is_empty() {
+            return Ok(0);
+        }
+        // Sessions that start together take turns, and all but the first find the work done.
+        let _turn = self.store.take_turn(unread.len(), task)?;
+        let writer = self.store.writer();
+        let (done, total) = (AtomicU64::new(0), unread.len());
+        unread.par_iter_mut().with_max_len(1).try_for_each(|entry| {
+            task.check()?;
+            task.progress("indexing", done.fetch_add(1, Ordering::Relaxed), Some(total as u64));
+            self.read(entry, settings, &writer)
+        })?;
+        writer.finish()?;
+        self.store.tidy(&listing.entries().filter_map(Entry::key).collect(), settings.cache_mib << 20)?;
+        Ok(total)
+    }
+
+    fn read(&self, entry: &mut Entry, settings: &IndexSettings, writer: &store::Writer) -> Result<()> {
+        let Some(language) = settings.language_of(&entry.path) else { return Ok(()) };
+        entry.content = match text::read_bytes(&self.root.join(&*entry.path), MAX_SOURCE_BYTES) {
+            Ok(bytes) => {
+                let key = Key::of(language, &bytes);
+                writer.add_unless_stored(key, || Language::facts(language, &bytes))?;
+                Content::Source(key)
+            }
+            Err(error) if error.code == Code::TooLarge => {
+                Content::Skipped(format!("larger than {} MiB", MAX_SOURCE_BYTES >> 20))
+            }
+            Err(error) => {
+                // The cause may pass without the file changing.
+                entry.stamp = stamp::Stamp::UNSURE;
+                Content::Skipped(format!("unreadable: {}", error.message.rsplit(": ").next().unwrap_or_default()))
+            }
+        };
+        Ok(())
+    }
+}

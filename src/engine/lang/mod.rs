@@ -1,1 +1,123 @@
-//! lang
+//! Languages. Each is one folder with its grammar, its extractor and its lookup rules; nothing else names it.
+
+mod rules;
+mod syntax;
+
+mod python;
+
+use std::sync::OnceLock;
+
+pub use self::rules::{
+    AWAITED, ELEMENT, INDEXED, Place, Rules, UNWRAPPED, Workspace, file_name, folder_of, folders_above, join,
+};
+use self::syntax::Grammar;
+pub use self::syntax::{Node, Syntax};
+use crate::base::error::{Code, Result};
+use crate::base::text;
+use crate::engine::facts::{self, Builder};
+
+pub static LANGUAGES: &[&Language] = &[&python::PYTHON];
+
+/// Larger sources are generated data, whose syntax tree would take gigabytes.
+pub const MAX_SOURCE_BYTES: u64 = 10 << 20;
+
+pub struct Language {
+    pub name: &'static str,
+    /// In lower case, without the dot. They serve as other names of the language too.
+    pub extensions: &'static [&'static str],
+    pub grammar: fn() -> tree_sitter::Language,
+    /// For an extension that languages share: another language, if the text is written in it.
+    pub dialect: fn(text: &str) -> Option<&'static Language>,
+    /// Text of the same length that the grammar reads better, as with an unknown keyword blanked out.
+    pub repair: fn(text: &str) -> Option<Vec<u8>>,
+    pub extract: fn(&mut Builder, root: Node),
+    pub nodes: NodeKinds,
+    pub rules: &'static Rules,
+}
+
+/// What the grammar calls the constructs that all languages have.
+pub struct NodeKinds {
+    /// Leaves that spell a name.
+    pub identifiers: &'static [&'static str],
+    /// Branches, loops and other statements that nest.
+    pub nesting: &'static [&'static str],
+    /// Clauses that catch an exception.
+    pub handlers: &'static [&'static str],
+}
+
+impl Language {
+    /// What a language that says nothing else has.
+    const PLAIN: Language = Language {
+        name: "",
+        extensions: &[],
+        grammar: || unreachable!("every language names its grammar"),
+        dialect: |_| None,
+        repair: |_| None,
+        extract: |_, _| {},
+        nodes: NodeKinds { identifiers: &["identifier"], nesting: &[], handlers: &[] },
+        rules: &Rules::PLAIN,
+    };
+
+    /// A language by its name or one of its extensions, as a user typed it.
+    pub fn named(name: &str) -> Result<&'static Language> {
+        let wanted = name.trim().trim_start_matches('.').to_lowercase().replace("++", "pp").replace('#', "sharp");
+        let by_name = LANGUAGES.iter().copied().find(|language| language.name == wanted);
+        by_name.or_else(|| Language::of_extension(&wanted)).ok_or_else(|| {
+            let known: Vec<_> = LANGUAGES.iter().map(|language| language.name).collect();
+            Code::InvalidArgument
+                .error(format!("unknown language `{name}`"), format!("use one of: {}", known.join(", ")))
+        })
+    }
+
+    /// By the file's extension alone; [`Language::of_text`] has the last word.
+    pub fn of_path(path: &str) -> Option<&'static Language> {
+        Language::of_extension(path.rsplit_once('.')?.1)
+    }
+
+    fn of_extension(extension: &str) -> Option<&'static Language> {
+        let has_it = |language: &&Language| language.extensions.iter().any(|own| own.eq_ignore_ascii_case(extension));
+        LANGUAGES.iter().copied().find(has_it)
+    }
+
+    pub fn of_text(&'static self, text: &str) -> &'static Language {
+        (self.dialect)(text).unwrap_or(self)
+    }
+
+    /// Whether a file is a test or lies among tests.
+    pub fn is_test_code(&self, path: &str) -> bool {
+        rules::is_in_test_folder(path) || (self.rules.is_test)(path)
+    }
+
+    /// Its place in [`LANGUAGES`].
+    pub fn id(&self) -> usize {
+        LANGUAGES.iter().position(|language| language.name == self.name).unwrap_or_default()
+    }
+
+    fn loaded(&'static self) -> &'static Grammar {
+        static GRAMMARS: [OnceLock<Grammar>; 64] = [const { OnceLock::new() }; 64];
+        GRAMMARS[self.id()].get_or_init(|| Grammar::load(self))
+    }
+
+    /// The language that a file's bytes are really in, and their encoded [`facts::Facts`].
+    pub fn facts(&'static self, bytes: &[u8]) -> (&'static Language, Vec<u8>) {
+        let text = text::decode(bytes);
+        // Text may hold a stray NUL, as in a string; a binary has many.
+        if memchr::memchr_iter(0, text.as_bytes()).count() * 200 > text.len() {
+            return (self, facts::skipped("binary"));
+        }
+        let language = self.of_text(&text);
+        let extracted = std::panic::catch_unwind(|| {
+            let syntax = language.parse(&text)?;
+            let mut builder = Builder::new(&text);
+            (language.extract)(&mut builder, syntax.root());
+            builder.sweep(syntax.root());
+            Ok(builder.finish(&syntax.errors))
+        });
+        (
+            language,
+            extracted
+                .unwrap_or(Err("a fault in lathe stopped its reading; please report it"))
+                .unwrap_or_else(facts::skipped),
+        )
+    }
+}

@@ -173,7 +173,7 @@ impl<'p> Store<'p> {
         let kept = lock(&KEPT).take().filter(|(kept, _)| *kept == version);
         let db = kept.map_or_else(|| Db::open(&path, &SCHEMA), |(_, db)| Ok(db))?;
         let outcome = work(&db)?;
-        if self.project.freshness == Freshness::Watch {
+        if self.project.index.freshness == Freshness::Watch {
             *lock(&KEPT) = Some((version, db));
         }
         Ok(outcome)

@@ -1,7 +1,26 @@
-//! code
+//! Finding the way around a project: files, outlines, definitions and search.
 
-use crate::verb::Feature;
+mod ast_json;
+mod files;
+mod outline;
+mod search;
+mod show;
+mod snapshot;
+
+use crate::verb::{Entry, Feature};
 
 pub fn feature() -> Feature {
-    Feature::default()
+    Feature {
+        verbs: vec![
+            Entry::of::<outline::Outline>(),
+            Entry::of::<show::Show>(),
+            Entry::of::<search::Search>(),
+            Entry::of::<files::Files>(),
+            Entry::of::<ast_json::AstJson>(),
+            Entry::of::<snapshot::AstSnapshot>(),
+            Entry::of::<snapshot::UpdateIndex>(),
+        ],
+        probes: vec![snapshot::cache_probe],
+        ..Feature::default()
+    }
 }

@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::config::{Config, PROJECT_FILE};
-use crate::base::error::{AtPath, Result};
+use crate::base::error::Result;
 use crate::verb::{Call, Effect, Health, Probe, Report, Text, Toolset, Verb, ledger};
 
 /// Check the installation, stores and cache, and say how to fix each problem.
@@ -63,8 +63,7 @@ pub fn settings(call: &Call) -> Vec<Probe> {
 pub fn ledger(_: &Call) -> Vec<Probe> {
     let check = || {
         let path = ledger::path()?;
-        let nearest = path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(".".as_ref());
-        rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK).map_err(std::io::Error::from).at(nearest)?;
+        crate::base::paths::check_writable(&path)?;
         Ok(Probe::ok("ledger", path.display()))
     };
     vec![Probe::of("ledger", check())]

@@ -1,0 +1,258 @@
+//! An immutable file of facts, found by content, with the tables that say which of them hold a name.
+//!
+//! The layout is the facts one after the other, then the tables, then where the tables start and a checksum of it all.
+//! A segment knows no path, so any branch or worktree can use it.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use bytemuck::{Pod, Zeroable};
+use memmap2::Mmap;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_128_with_seed};
+
+use super::stamp::Stamp;
+use crate::engine::facts::{Facts, find_sorted, put, take};
+use crate::engine::lang::{LANGUAGES, Language};
+
+/// A hash of a file's bytes and language.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable, Serialize, Deserialize)]
+#[repr(transparent)]
+pub struct Key([u32; 4]);
+
+impl Key {
+    pub fn of(language: &Language, bytes: &[u8]) -> Key {
+        Key(bytemuck::cast(xxh3_128_with_seed(bytes, language.id() as u64)))
+    }
+}
+
+/// One file's facts within a segment.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Slot {
+    pub key: Key,
+    language: u32,
+    start: u32,
+    pub length: u32,
+    pub symbols: u32,
+    pub is_skipped: u16,
+    pub has_errors: u16,
+}
+
+impl Slot {
+    pub fn language(&self) -> &'static Language {
+        LANGUAGES[self.language as usize]
+    }
+}
+
+/// Sorted names, each with a list of numbers.
+#[derive(Clone, Copy)]
+pub struct Table<'a> {
+    /// The names, each followed by a line end.
+    pub names: &'a [u8],
+    name_ends: &'a [u32],
+    list_ends: &'a [u32],
+    lists: &'a [u32],
+}
+
+impl<'a> Table<'a> {
+    fn read(bytes: &mut &'a [u8]) -> Table<'a> {
+        Table { names: take(bytes), name_ends: take(bytes), list_ends: take(bytes), lists: take(bytes) }
+    }
+
+    fn write(buffer: &mut Vec<u8>, lists_by_name: Postings) -> Vec<u8> {
+        let mut sorted: Vec<_> = lists_by_name.into_iter().collect();
+        sorted.sort_unstable();
+        let (mut names, mut name_ends, mut list_ends, mut lists) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (name, list) in sorted {
+            names.extend(name.bytes().chain([b'\n']));
+            name_ends.push(names.len() as u32);
+            lists.extend(list);
+            list_ends.push(lists.len() as u32);
+        }
+        put(buffer, &names);
+        [name_ends, list_ends, lists].iter().for_each(|numbers| put(buffer, numbers));
+        names
+    }
+
+    pub fn len(&self) -> usize {
+        self.name_ends.len()
+    }
+
+    fn span(ends: &[u32], index: usize) -> std::ops::Range<usize> {
+        index.checked_sub(1).map_or(0, |previous| ends[previous]) as usize..ends[index] as usize
+    }
+
+    pub fn name_span(&self, index: usize) -> std::ops::Range<usize> {
+        let span = Table::span(self.name_ends, index);
+        span.start..span.end - 1
+    }
+
+    /// The name that holds this byte of [`Table::names`].
+    pub fn index_at(&self, offset: usize) -> usize {
+        self.name_ends.partition_point(|&end| end as usize <= offset)
+    }
+
+    pub fn list(&self, index: usize) -> &'a [u32] {
+        &self.lists[Table::span(self.list_ends, index)]
+    }
+
+    pub fn get(&self, name: &str) -> &'a [u32] {
+        find_sorted(self.len(), |index| &self.names[self.name_span(index)], name).map_or(&[], |index| self.list(index))
+    }
+}
+
+pub struct Tables<'a> {
+    pub slots: &'a [Slot],
+    /// The slots' numbers in the order of their keys.
+    by_key: &'a [u32],
+    /// For each name, the slots that mention it.
+    pub mentions: Table<'a>,
+    /// For each symbol's name, pairs of a slot and a place in its outline.
+    pub symbols: Table<'a>,
+    /// The names of `symbols` in ASCII lower case.
+    pub folded_symbols: &'a [u8],
+}
+
+pub struct Segment {
+    /// `None` for one that lives only as long as this process.
+    pub path: Option<PathBuf>,
+    file: File,
+    stamp: Stamp,
+    map: Mmap,
+}
+
+const TRAILER_BYTES: usize = 16;
+
+impl Segment {
+    /// Maps a segment, unless it is damaged.
+    pub fn open(file: File, path: Option<PathBuf>, is_own: bool) -> Option<Segment> {
+        let stamp = Stamp::exact(&file.metadata().ok()?);
+        // SAFETY: lathe never writes to a finished segment, and each call checks that nobody else has.
+        let map = unsafe { Mmap::map(&file) }.ok()?;
+        // Reading all of it is costly, so a note beside it says that this very file was found whole since the last boot.
+        static BOOT: LazyLock<String> =
+            LazyLock::new(|| std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default());
+        let (note, proof) = (path.as_deref().map(note_path), format!("{} {}", stamp.0, *BOOT));
+        if note.as_ref().and_then(|note| std::fs::read_to_string(note).ok()).as_ref() != Some(&proof) {
+            let (content, checksum) = map.split_last_chunk()?;
+            (is_own || xxh3_64(content) == u64::from_ne_bytes(*checksum)).then_some(())?;
+            note.map(|note| std::fs::write(note, proof));
+        }
+        Some(Segment { path, file, stamp, map })
+    }
+
+    /// Whether the file is still the one that was checked. Deleting it counts as a change.
+    pub fn is_intact(&self) -> bool {
+        self.file.metadata().is_ok_and(|metadata| Stamp::exact(&metadata) == self.stamp)
+    }
+
+    pub fn size(&self) -> u64 {
+        self.map.len() as u64
+    }
+
+    pub fn tables(&self) -> Tables<'_> {
+        let start: u64 = bytemuck::pod_read_unaligned(&self.map[self.map.len() - TRAILER_BYTES..][..8]);
+        let bytes = &mut &self.map[start as usize..];
+        Tables {
+            slots: take(bytes),
+            by_key: take(bytes),
+            mentions: Table::read(bytes),
+            symbols: Table::read(bytes),
+            folded_symbols: take(bytes),
+        }
+    }
+
+    pub fn bytes(&self, slot: &Slot) -> &[u8] {
+        &self.map[slot.start as usize..][..slot.length as usize]
+    }
+}
+
+pub fn note_path(segment: &Path) -> PathBuf {
+    segment.with_extension("checked")
+}
+
+/// The numbers of the segment and slot that hold a key.
+pub fn find(segments: &[Arc<Segment>], key: Key) -> Option<(usize, usize)> {
+    segments.iter().enumerate().find_map(|(number, segment)| {
+        let Tables { slots, by_key, .. } = segment.tables();
+        let found = by_key.binary_search_by_key(&key, |&slot| slots[slot as usize].key).ok()?;
+        Some((number, by_key[found] as usize))
+    })
+}
+
+type Postings = FxHashMap<Box<str>, Vec<u32>>;
+
+/// A segment being written. Facts go straight to the file, and only the tables stay in memory.
+pub struct Draft {
+    out: BufWriter<File>,
+    checksum: Xxh3,
+    pub size: u64,
+    slots: Vec<Slot>,
+    mentions: Postings,
+    symbols: Postings,
+}
+
+impl Draft {
+    pub fn new(file: File) -> Draft {
+        let (slots, mentions, symbols) = Default::default();
+        Draft {
+            out: BufWriter::with_capacity(256 << 10, file),
+            checksum: Xxh3::new(),
+            size: 0,
+            slots,
+            mentions,
+            symbols,
+        }
+    }
+
+    pub fn add(&mut self, key: Key, language: &Language, bytes: &[u8]) -> io::Result<()> {
+        fn post(postings: &mut Postings, name: &str, numbers: &[u32]) {
+            match postings.get_mut(name) {
+                Some(list) => list.extend(numbers),
+                None => drop(postings.insert(name.into(), numbers.into())),
+            }
+        }
+        let (facts, slot, mut symbols) = (Facts::read(bytes), self.slots.len() as u32, 0);
+        facts.names().for_each(|name| post(&mut self.mentions, name, &[slot]));
+        for (place, entry) in facts.outline.iter().enumerate().filter(|(_, entry)| facts.is_symbol(entry)) {
+            post(&mut self.symbols, facts.def_name(entry.def), &[slot, place as u32]);
+            symbols += 1;
+        }
+        let (start, length, is_skipped) = (self.size as u32, bytes.len() as u32, facts.skipped().is_some().into());
+        self.slots.push(Slot {
+            key,
+            language: language.id() as u32,
+            start,
+            length,
+            symbols,
+            is_skipped,
+            has_errors: (!facts.errors.is_empty()).into(),
+        });
+        self.write(bytes)
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.checksum.update(bytes);
+        self.size += bytes.len() as u64;
+        self.out.write_all(bytes)
+    }
+
+    pub fn finish(mut self) -> io::Result<File> {
+        let mut by_key: Vec<_> = (0..self.slots.len() as u32).collect();
+        by_key.sort_unstable_by_key(|&slot| self.slots[slot as usize].key);
+        let mut tables = Vec::new();
+        put(&mut tables, &self.slots);
+        put(&mut tables, &by_key);
+        Table::write(&mut tables, std::mem::take(&mut self.mentions));
+        let symbol_names = Table::write(&mut tables, std::mem::take(&mut self.symbols));
+        put(&mut tables, &symbol_names.to_ascii_lowercase());
+        tables.extend(self.size.to_ne_bytes());
+        self.write(&tables)?;
+        self.out.write_all(&self.checksum.digest().to_ne_bytes())?;
+        self.out.into_inner().map_err(io::IntoInnerError::into_error)
+    }
+}

@@ -1,0 +1,243 @@
+//! The whole project at one moment.
+
+use std::any::Any;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::listing::{Content, Listing};
+use super::segment::{self, Key, Segment, Slot};
+use super::settings::IndexSettings;
+use crate::base::error::{Code, Result};
+use crate::base::task::lock;
+use crate::base::text;
+use crate::engine::facts::Facts;
+use crate::engine::lang::{Language, MAX_SOURCE_BYTES};
+
+pub struct Snapshot {
+    pub root: PathBuf,
+    /// Every file that is not ignored, sorted by path.
+    files: Vec<File>,
+    pub skipped: Vec<Skipped>,
+    pub(super) settings: Arc<IndexSettings>,
+    segments: Vec<Arc<Segment>>,
+    /// For each segment and slot, the last file with that content.
+    owners: Vec<Vec<Option<FileId>>>,
+    memo: Mutex<FxHashMap<String, Arc<dyn Any + Send + Sync>>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileId(pub u32);
+
+pub struct File {
+    pub path: Arc<str>,
+    /// Its segment's number and its slot, if it has facts.
+    stored: Option<(usize, Slot)>,
+    /// The file before this one that has the same content.
+    twin: Option<FileId>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Skipped {
+    pub path: Arc<str>,
+    pub reason: String,
+}
+
+impl std::fmt::Display for Skipped {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}: {}", self.path, self.reason)
+    }
+}
+
+impl File {
+    /// `None` unless the file is indexed.
+    pub fn language(&self) -> Option<&'static Language> {
+        self.stored.map(|(_, slot)| slot.language())
+    }
+
+    pub fn symbol_count(&self) -> usize {
+        self.stored.map_or(0, |(_, slot)| slot.symbols as usize)
+    }
+
+    pub fn has_syntax_errors(&self) -> bool {
+        self.stored.is_some_and(|(_, slot)| slot.has_errors != 0)
+    }
+
+    pub fn key(&self) -> Option<Key> {
+        self.stored.map(|(_, slot)| slot.key)
+    }
+}
+
+/// Answers are remembered until a file changes, or until there are this many.
+const MAX_REMEMBERED: usize = 256;
+
+impl Snapshot {
+    pub(super) fn new(
+        root: &Path,
+        listing: &Listing,
+        segments: Vec<Arc<Segment>>,
+        settings: Arc<IndexSettings>,
+    ) -> Snapshot {
+        let mut entries: Vec<_> = listing.entries().collect();
+        // Long runs are in order already, which this sort makes use of.
+        entries.sort_by_key(|entry| &entry.path);
+        let mut owners: Vec<_> = segments.iter().map(|segment| vec![None; segment.tables().slots.len()]).collect();
+        let (mut files, mut skipped) =
+            (Vec::with_capacity(entries.len()), listing.skipped().cloned().collect::<Vec<_>>());
+        for entry in entries {
+            let mut file = File { path: entry.path.clone(), stored: None, twin: None };
+            let mut skip = |reason: &str| skipped.push(Skipped { path: entry.path.clone(), reason: reason.to_owned() });
+            match (&entry.content, entry.key().and_then(|key| segment::find(&segments, key))) {
+                (Content::Other, _) => {}
+                (Content::Skipped(reason), _) => skip(reason),
+                (_, None) => skip("its facts were deleted from the cache during this call"),
+                (_, Some((segment, number))) => match &segments[segment].tables().slots[number] {
+                    slot if slot.is_skipped != 0 => {
+                        skip(Facts::read(segments[segment].bytes(slot)).skipped().unwrap_or_default())
+                    }
+                    slot => {
+                        (file.stored, file.twin) =
+                            (Some((segment, *slot)), owners[segment][number].replace(FileId(files.len() as u32)))
+                    }
+                },
+            }
+            files.push(file);
+        }
+        skipped.sort();
+        Snapshot { root: root.to_owned(), files, skipped, settings, segments, owners, memo: Mutex::default() }
+    }
+
+    pub(super) fn is_intact(&self) -> bool {
+        self.segments.iter().all(|segment| segment.is_intact())
+    }
+
+    pub fn cache_bytes(&self) -> u64 {
+        self.segments.iter().map(|segment| segment.size()).sum()
+    }
+
+    pub fn source_roots(&self) -> &[String] {
+        &self.settings.source_roots
+    }
+
+    /// The language that a path's name gives it, whether or not it is indexed or even exists.
+    pub fn language_of(&self, path: &str) -> Option<&'static Language> {
+        self.settings.language_of(path)
+    }
+
+    pub fn file(&self, id: FileId) -> &File {
+        &self.files[id.0 as usize]
+    }
+
+    pub fn find(&self, path: &str) -> Option<FileId> {
+        self.files.binary_search_by(|file| (*file.path).cmp(path)).ok().map(|index| FileId(index as u32))
+    }
+
+    /// The files in and below a folder, or the one file of that path; for "", all.
+    pub fn under(&self, path: &str) -> impl Iterator<Item = (FileId, &File)> + use<'_> {
+        let prefix = if path.is_empty() { String::new() } else { format!("{path}/") };
+        let start = self.files.partition_point(|file| *file.path < *prefix);
+        let inside = start..start + self.files[start..].partition_point(|file| file.path.starts_with(&prefix));
+        self.find(path).into_iter().chain(inside.map(|index| FileId(index as u32))).map(|id| (id, self.file(id)))
+    }
+
+    /// The indexed files in and below a folder.
+    pub fn sources(&self, path: &str) -> impl Iterator<Item = (FileId, &File, &'static Language)> + use<'_> {
+        self.under(path).filter_map(|(id, file)| Some((id, file, file.language()?)))
+    }
+
+    /// Empty for a file that is not indexed.
+    pub fn facts(&self, id: FileId) -> Facts<'_> {
+        self.file(id)
+            .stored
+            .as_ref()
+            .map(|(segment, slot)| Facts::read(self.segments[*segment].bytes(slot)))
+            .unwrap_or_default()
+    }
+
+    /// The text that the facts are about. It fails with `CONFLICT` if the file has changed since.
+    pub fn text(&self, id: FileId) -> Result<String> {
+        let file = self.file(id);
+        let bytes = text::read_bytes(&self.root.join(&*file.path), MAX_SOURCE_BYTES).ok();
+        let key_of = |bytes: &[u8]| self.language_of(&file.path).map(|language| Key::of(language, bytes));
+        let bytes = bytes.filter(|bytes| file.key().is_none() || file.key() == key_of(bytes));
+        Ok(text::decode(&bytes.ok_or_else(|| changed(&file.path))?).into_owned())
+    }
+
+    fn owners(&self, segment: usize, slot: u32) -> impl Iterator<Item = FileId> {
+        std::iter::successors(self.owners[segment][slot as usize], |&id| self.file(id).twin)
+    }
+
+    /// The files whose code spells or defines a name, in the order of their paths.
+    pub fn mentioning(&self, name: &str) -> Vec<FileId> {
+        let mut files = Vec::new();
+        for (number, segment) in self.segments.iter().enumerate() {
+            files.extend(segment.tables().mentions.get(name).iter().flat_map(|&slot| self.owners(number, slot)));
+        }
+        files.sort_unstable();
+        files
+    }
+
+    fn places(&self, segment: usize, pairs: &[u32]) -> impl Iterator<Item = (FileId, usize)> {
+        pairs.chunks_exact(2).flat_map(move |pair| self.owners(segment, pair[0]).map(|file| (file, pair[1] as usize)))
+    }
+
+    /// The symbols of exactly this name, as files and places in their outlines, in order.
+    pub fn symbols_named(&self, name: &str) -> Vec<(FileId, usize)> {
+        let in_segments = self.segments.iter().enumerate();
+        let mut found: Vec<_> =
+            in_segments.flat_map(|(number, segment)| self.places(number, segment.tables().symbols.get(name))).collect();
+        found.sort_unstable();
+        found
+    }
+
+    /// Visits the symbols whose name contains `folded`, ignoring ASCII case, and to which `rate` gives a rating.
+    /// `rate` gets each such name once a segment, as it is spelled and in ASCII lower case.
+    pub fn scan_symbols<R: Copy>(
+        &self,
+        folded: &str,
+        mut rate: impl FnMut(&[u8], &[u8]) -> Option<R>,
+        mut visit: impl FnMut(R, FileId, usize),
+    ) {
+        let finder = memchr::memmem::Finder::new(folded);
+        for (number, segment) in self.segments.iter().enumerate() {
+            let segment::Tables { symbols, folded_symbols, .. } = segment.tables();
+            let mut index = 0;
+            while index < symbols.len() {
+                if !folded.is_empty() {
+                    let from = symbols.name_span(index).start;
+                    let Some(found) = finder.find(&folded_symbols[from..]) else { break };
+                    index = symbols.index_at(from + found);
+                }
+                let span = symbols.name_span(index);
+                if let Some(rating) = rate(&symbols.names[span.clone()], &folded_symbols[span]) {
+                    self.places(number, symbols.list(index)).for_each(|(file, place)| visit(rating, file, place));
+                }
+                index += 1;
+            }
+        }
+    }
+
+    /// Works out an answer once for as long as no file changes.
+    pub fn remember<T: Any + Send + Sync>(
+        &self,
+        question: String,
+        answer: impl FnOnce() -> Result<T>,
+    ) -> Result<Arc<T>> {
+        if let Some(known) = lock(&self.memo).get(&question).and_then(|known| known.clone().downcast().ok()) {
+            return Ok(known);
+        }
+        let answer = Arc::new(answer()?);
+        let mut memo = lock(&self.memo);
+        if memo.len() >= MAX_REMEMBERED {
+            memo.clear();
+        }
+        memo.insert(question, answer.clone());
+        Ok(answer)
+    }
+}
+
+pub(super) fn changed(path: &str) -> crate::base::error::Error {
+    Code::Conflict.error(format!("{path} changed while lathe was reading it"), "call again")
+}

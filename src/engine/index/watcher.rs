@@ -1,0 +1,140 @@
+//! The folders that changed, as the kernel tells.
+//!
+//! inotify queues an event before the system call that caused it returns. So emptying the queue at the start of a call
+//! is a barrier by itself, and needs no thread: an idle session uses no CPU at all.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+pub use self::platform::Watcher;
+use crate::engine::lang::folders_above;
+
+#[derive(Default)]
+pub struct Events {
+    folders: FxHashSet<Arc<str>>,
+    /// Those and all folders above them.
+    trees: FxHashSet<Arc<str>>,
+}
+
+impl Events {
+    fn add(&mut self, folder: &Arc<str>) {
+        if self.folders.insert(folder.clone()) {
+            self.trees.extend(folders_above(folder).map(Arc::from).chain([folder.clone()]));
+        }
+    }
+
+    pub fn touch_folder(&self, folder: &str) -> bool {
+        self.folders.contains(folder)
+    }
+
+    pub fn touch_tree(&self, folder: &str) -> bool {
+        self.trees.contains(folder)
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod platform {
+    use std::mem::MaybeUninit;
+    use std::os::fd::OwnedFd;
+    use std::sync::Mutex;
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+    use rustc_hash::FxHashMap;
+    use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+    use rustix::io::Errno;
+
+    use super::{Arc, Events, Path};
+    use crate::base::task::lock;
+
+    /// The magic numbers, from statfs(2), of file systems that only this kernel writes to: ext2 to ext4, XFS, Btrfs,
+    /// tmpfs, overlayfs, ZFS, F2FS and bcachefs. On any other, such as NFS or a VM's share, events could be missing.
+    const LOCAL_FILE_SYSTEMS: &[u32] =
+        &[0xef53, 0x5846_5342, 0x9123_683e, 0x0102_1994, 0x794c_7630, 0x2fc1_2fc1, 0xf2f5_2010, 0xca45_1a4e];
+
+    pub struct Watcher {
+        queue: OwnedFd,
+        folders: Mutex<FxHashMap<i32, Arc<str>>>,
+        failed: AtomicBool,
+    }
+
+    fn is_local(folder: &Path) -> bool {
+        rustix::fs::statfs(folder).map_or(true, |file_system| LOCAL_FILE_SYSTEMS.contains(&(file_system.f_type as u32)))
+    }
+
+    impl Watcher {
+        pub fn start(root: &Path) -> Option<Watcher> {
+            let queue = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok().filter(|_| is_local(root))?;
+            Some(Watcher { queue, folders: Mutex::default(), failed: AtomicBool::new(false) })
+        }
+
+        pub fn watch(&self, absolute: &Path, folder: &Arc<str>) {
+            let changes = WatchFlags::MODIFY
+                | WatchFlags::CLOSE_WRITE
+                | WatchFlags::ATTRIB
+                | WatchFlags::CREATE
+                | WatchFlags::DELETE;
+            let moves = WatchFlags::MOVE | WatchFlags::MOVE_SELF | WatchFlags::DELETE_SELF;
+            match inotify::add_watch(
+                &self.queue,
+                absolute,
+                changes | moves | WatchFlags::ONLYDIR | WatchFlags::DONT_FOLLOW,
+            ) {
+                Ok(watch) if is_local(absolute) => drop(lock(&self.folders).insert(watch, folder.clone())),
+                // The folder above reports it when one that is gone or closed comes back.
+                Err(Errno::NOENT | Errno::NOTDIR | Errno::ACCESS) => {}
+                _ => self.failed.store(true, Relaxed),
+            }
+        }
+
+        /// Whether some folder goes unwatched, as when the system's limit of watches is reached.
+        pub fn has_failed(&self) -> bool {
+            self.failed.load(Relaxed)
+        }
+
+        /// What happened since the last call; `None` if that is not known.
+        pub fn drain(&self) -> Option<Events> {
+            let mut buffer = [MaybeUninit::uninit(); 16 << 10];
+            let mut reader = inotify::Reader::new(&self.queue, &mut buffer);
+            let (mut events, mut folders, mut is_complete) = (Events::default(), lock(&self.folders), true);
+            loop {
+                let event = match reader.next() {
+                    Ok(event) => event,
+                    Err(error) => return (is_complete && error == Errno::AGAIN).then_some(events),
+                };
+                // A folder whose mode changed may have become readable, and has no watch yet.
+                let is_opened = event.events().contains(ReadFlags::ATTRIB | ReadFlags::ISDIR);
+                is_complete &= !is_opened && !event.events().intersects(ReadFlags::QUEUE_OVERFLOW | ReadFlags::UNMOUNT);
+                folders.get(&event.wd()).inspect(|folder| events.add(folder));
+                if event.events().contains(ReadFlags::IGNORED) {
+                    folders.remove(&event.wd());
+                }
+            }
+        }
+    }
+}
+
+/// Elsewhere every call sweeps.
+#[cfg(not(target_os = "linux"))]
+mod platform {
+    use super::{Arc, Events, Path};
+
+    pub enum Watcher {}
+
+    impl Watcher {
+        pub fn start(_: &Path) -> Option<Watcher> {
+            None
+        }
+
+        pub fn watch(&self, _: &Path, _: &Arc<str>) {}
+
+        pub fn has_failed(&self) -> bool {
+            true
+        }
+
+        pub fn drain(&self) -> Option<Events> {
+            None
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Python.
+
+mod extract;
+mod imports;
+
+use super::{Language, NodeKinds, Rules, file_name};
+
+pub static PYTHON: Language = Language {
+    name: "python",
+    extensions: &["py", "pyi", "pyw"],
+    grammar: || tree_sitter_python::LANGUAGE.into(),
+    extract: extract::file,
+    nodes: NodeKinds {
+        identifiers: &["identifier"],
+        nesting: &[
+            "if_statement",
+            "for_statement",
+            "while_statement",
+            "try_statement",
+            "with_statement",
+            "match_statement",
+        ],
+        handlers: &["except_clause"],
+    },
+    rules: &RULES,
+    ..Language::PLAIN
+};
+
+static RULES: Rules = Rules {
+    family: "python",
+    prelude: include_str!("prelude.txt"),
+    manifests: &["pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini"],
+    module: imports::module,
+    submodule: imports::submodule,
+    surroundings: |_, _| None,
+    star_exports: |name| !name.starts_with('_'),
+    is_test: |path| {
+        let name = file_name(path);
+        name.starts_with("test_")
+            || name.ends_with("_test.py")
+            || name.ends_with("_tests.py")
+            || name == "tests.py"
+            || name == "test.py"
+    },
+    is_test_setup: |path| file_name(path) == "conftest.py",
+    constructor: "__init__",
+    call_operator: "__call__",
+    dynamic: true,
+    ..Rules::PLAIN
+};

@@ -1,0 +1,149 @@
+//! What the one resolver needs to be told of a language.
+
+use std::sync::Arc;
+
+use crate::engine::facts::{Kind, Role};
+
+/// Members that a prelude's types declare for what syntax does with them: a loop over one, ...
+pub const ELEMENT: &str = "__element__";
+/// ... a subscript, ...
+pub const INDEXED: &str = "__indexed__";
+/// ... `await`, ...
+pub const AWAITED: &str = "__awaited__";
+/// ... and Rust's `?` or Python's `with`.
+pub const UNWRAPPED: &str = "__unwrapped__";
+
+/// Languages that can refer to each other's code share their rules.
+pub struct Rules {
+    pub family: &'static str,
+    /// Declarations of the standard types that carry project types through, such as lists, written in the language.
+    /// A name from outside the project means the prelude's definition of it, if there is one.
+    pub prelude: &'static str,
+    /// Files that steer [`Rules::module`]. A name that starts with `*` matches by its ending.
+    pub manifests: &'static [&'static str],
+    /// Where an import's specifier leads from a file.
+    pub module: fn(&dyn Workspace, from: &str, specifier: &str) -> Place,
+    /// The module that is reached as a member of another, given as its file or folder.
+    pub submodule: fn(&dyn Workspace, parent: &str, name: &str) -> Option<Place>,
+    /// The module whose top-level names a file sees without importing them, given the package that the file declares.
+    pub surroundings: fn(path: &str, package: &str) -> Option<Place>,
+    /// The module that a name means when nothing defines it.
+    pub unbound: fn(&dyn Workspace, from: &str, name: &str) -> Option<Place>,
+    /// Whether a name in this role can mean a definition of this kind.
+    pub admits: fn(Role, Kind) -> bool,
+    /// The same for a member of a value.
+    pub admits_member: fn(Role, Kind) -> bool,
+    /// Whether `import *` takes this name.
+    pub star_exports: fn(name: &str) -> bool,
+    /// Whether a file holds tests.
+    pub is_test: fn(path: &str) -> bool,
+    /// Whether a file applies to all tests in and below its folder.
+    pub is_test_setup: fn(path: &str) -> bool,
+    /// The method that a call of a class runs; empty if it has the class's name.
+    pub constructor: &'static str,
+    /// The member that makes a value callable.
+    pub call_operator: &'static str,
+    /// The member whose type lends a value all of its own members, as Rust's `Deref::Target` does.
+    pub deref: &'static str,
+    /// Values gain members at run time, modules are values, and strings can name code.
+    pub dynamic: bool,
+    /// A method sees its class's members, inherited ones too, by their bare names.
+    pub implicit_receiver: bool,
+    /// Functions of one name in one scope are different functions, told apart by their parameters.
+    pub overloads: bool,
+    /// A type implements every interface whose methods it has.
+    pub structural: bool,
+    /// A class's bases only lend it their members, which its own hide and do not override.
+    pub embedding: bool,
+    /// Modules do not see the names of the modules around them.
+    pub sealed_modules: bool,
+}
+
+impl Rules {
+    pub const PLAIN: Rules = Rules {
+        family: "",
+        prelude: "",
+        manifests: &[],
+        module: |_, _, specifier| Place::Namespace(specifier.into()),
+        submodule: |_, _, _| None,
+        surroundings: |_, package| Some(Place::Namespace(package.into())),
+        unbound: |_, _, _| None,
+        admits: |_, _| true,
+        admits_member: |_, _| true,
+        star_exports: |_| true,
+        is_test: is_in_test_folder,
+        is_test_setup: |_| false,
+        constructor: "",
+        call_operator: "",
+        deref: "",
+        dynamic: false,
+        implicit_receiver: false,
+        overloads: false,
+        structural: false,
+        embedding: false,
+        sealed_modules: false,
+    };
+}
+
+pub(super) fn is_in_test_folder(path: &str) -> bool {
+    // A `test` folder deep inside a package is often a library for tests, as Django's is.
+    let is_test = |(depth, folder)| {
+        matches!(folder, "tests" | "spec" | "__tests__")
+            || folder == "test" && (depth == 0 || path.contains("src/test/"))
+    };
+    folder_of(path).split('/').enumerate().any(is_test)
+}
+
+/// Where a module is.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Place {
+    File(Arc<str>),
+    /// A folder that only holds submodules.
+    Folder(Arc<str>),
+    /// The files of a folder together; with a name, those that declare that package.
+    Package(Arc<str>, Option<Arc<str>>),
+    /// Whatever is declared in the dotted namespace of this name, in any file. The empty one is the global namespace.
+    Namespace(Arc<str>),
+    /// Provably not in the project.
+    Outside,
+    /// It may be in the project, but cannot be found.
+    Unknown,
+}
+
+/// The project's files, as import rules see them. Paths are relative to the root, which is "".
+pub trait Workspace {
+    fn root(&self) -> &std::path::Path;
+    fn has_file(&self, path: &str) -> bool;
+    fn has_folder(&self, path: &str) -> bool;
+    /// The paths of all files of this name.
+    fn files_named(&self, name: &str) -> &[Arc<str>];
+    /// A manifest, parsed as TOML or JSON with comments by its extension, else as one string.
+    fn manifest(&self, path: &str) -> Option<Arc<serde_json::Value>>;
+    /// The folders that the project's settings say imports start from.
+    fn source_roots(&self) -> &[String];
+}
+
+/// The folder that holds `path`.
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// The folders around `path`, from its own out to the root.
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder_of(path)), |folder| (!folder.is_empty()).then(|| folder_of(folder)))
+}
+
+/// `relative` as seen from `folder`, with `.` and `..` worked out. A path that leaves the root starts with `..`.
+pub fn join(folder: &str, relative: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')).filter(|part| !matches!(*part, "" | ".")) {
+        if part != ".." || parts.pop_if(|last| *last != "..").is_none() {
+            parts.push(part);
+        }
+    }
+    parts.join("/")
+}
