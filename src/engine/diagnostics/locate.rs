@@ -59,18 +59,20 @@ impl<'a> Locator<'a> {
         if is_library(&within_root.unwrap_or(path).to_string_lossy()) {
             return None;
         }
-        let in_module = self.module.as_ref().and_then(|module| path.strip_prefix(module).ok());
-        let exact = match within_root {
-            Some(path) => vec![path.to_owned()],
-            // A member of a workspace prints paths from the workspace's root.
-            None => self.folder.ancestors().map(|folder| folder.join(in_module.unwrap_or(path))).collect(),
+        let found = match within_root {
+            Some(path) => normalized(path),
+            None => self.candidates(path).filter_map(|path| normalized(&path)).find(|it| self.root.join(it).is_file()),
         };
-        // Under another root, a bare name that matches proves too little.
-        let parts: Vec<_> = path.iter().collect();
-        let tails = (1..parts.len().saturating_sub(1)).map(|start| parts[start..].iter().collect());
-        let candidates = exact.into_iter().chain(tails.filter(|_| path.is_absolute() && within_root.is_none()));
-        let found = candidates.filter_map(|path| normalized(&path)).find(|path| self.root.join(path).is_file());
         found.map(|path| path.to_string_lossy().into_owned())
+    }
+
+    fn candidates(&self, path: &Path) -> impl Iterator<Item = PathBuf> {
+        let in_module = self.module.as_ref().and_then(|module| path.strip_prefix(module).ok()).unwrap_or(path);
+        // A member of a workspace prints paths from the workspace's root.
+        let nearby = self.folder.ancestors().map(move |folder| folder.join(in_module));
+        // Under another root, a bare name that matches proves too little.
+        let parts: Vec<_> = path.iter().filter(|_| path.is_absolute()).collect();
+        nearby.chain((1..parts.len().saturating_sub(1)).map(move |start| parts[start..].iter().collect()))
     }
 }
 

@@ -125,9 +125,6 @@ fn compress(world: &World, log: impl AsRef<[u8]>) -> Value {
 fn misread(log: impl Fn(&World, &str, &str) -> Vec<u8>) -> Vec<String> {
     let verdicts = CASES.iter().filter_map(|&(case, command, errors, summary)| {
         let world = project_of(case);
-        if case == "c-link" {
-            world.write("link.c", "");
-        }
         let found = compress(&world, log(&world, case, command));
         let is_right = found["summary"].as_str().unwrap().starts_with(summary) && found["errors"] == errors;
         (!is_right).then(|| format!("{case}: {} errors, {}", found["errors"], found["summary"]))

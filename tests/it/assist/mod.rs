@@ -1,10 +1,15 @@
 mod compress;
+mod fix_loop;
 mod lint;
+mod model;
+mod realize;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::{World, installed};
+use serde_json::json;
+
+use crate::support::{HttpReply, HttpServer, World, installed};
 
 fn data(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/assist").join(relative)
@@ -24,4 +29,28 @@ fn with_real_tools(command: &mut Command) -> &mut Command {
         command.env(variable, std::env::var_os(variable).unwrap_or(std::env::home_dir().unwrap().join(in_home).into()));
     }
     command.env("PATH", search_path)
+}
+
+fn completion(content: impl ToString, finish_reason: &str) -> HttpReply {
+    let message = json!({"role": "assistant", "content": content.to_string()});
+    HttpReply::json(200, json!({"choices": [{"message": message, "finish_reason": finish_reason}]}))
+}
+
+fn says(content: impl ToString) -> HttpReply {
+    completion(content, "stop")
+}
+
+const KEY: &str = "sk-test-0123456789";
+
+/// Makes a scripted endpoint the user's model for both roles.
+fn script(world: &World, replies: Vec<HttpReply>) -> HttpServer {
+    let server = HttpServer::scripted(replies);
+    world.configure(&format!("[llm.local]\nurl = '{}/v1/'\nmodel = 'scripted'\nkey = '{KEY}'\n", server.url));
+    server
+}
+
+/// The last message of each request.
+fn prompts(server: &HttpServer) -> Vec<String> {
+    let last = |messages: &serde_json::Value| Some(messages.as_array()?.last()?["content"].as_str()?.to_owned());
+    server.requests().iter().map(|request| last(&request.json["messages"]).unwrap()).collect()
 }

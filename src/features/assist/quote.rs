@@ -1,0 +1,58 @@
+//! Other people's text inside Markdown and prompts.
+
+use crate::base::text::{clip, one_line};
+use crate::verb::Text;
+
+/// A code block that `text` cannot end.
+pub fn fenced(text: &str) -> String {
+    let longest_run = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}\n{}\n{fence}\n", text.trim_end_matches(['\n', '\r']))
+}
+
+/// A prompt made of sections, the most needed first, that keeps to a budget and says what it cut.
+pub struct Prompt {
+    pub text: String,
+    room: usize,
+    /// The titles of the sections that were shortened or dropped.
+    pub cut: Vec<String>,
+}
+
+impl Prompt {
+    pub fn new(max_chars: usize) -> Prompt {
+        Prompt { text: String::new(), room: max_chars, cut: Vec::new() }
+    }
+
+    pub fn room(&self) -> usize {
+        self.room
+    }
+
+    /// Adds a section whole, whatever the budget: half a request is another request.
+    pub fn state(&mut self, title: &str, body: &str) {
+        if !body.trim().is_empty() {
+            self.text += &format!("# {title}\n{}\n", fenced(body));
+            self.room = self.room.saturating_sub(title.len() + body.chars().count());
+        }
+    }
+
+    /// Adds as much of a section as fits in `percent` of the room that is left.
+    pub fn quote(&mut self, title: &str, body: &str, percent: usize) {
+        const LEAST_USEFUL_CHARS: usize = 80;
+        let room = self.room / 100 * percent;
+        let fitting = clip(body, room);
+        if fitting == body {
+            return self.state(title, body);
+        }
+        self.cut.push(title.to_owned());
+        if room >= LEAST_USEFUL_CHARS {
+            self.state(&format!("{title} (cut short)"), &fitting);
+        }
+    }
+}
+
+pub fn render_cut(titles: &[String], text: &mut Text) {
+    if !titles.is_empty() {
+        let titles = one_line(&titles.join(", "), 300);
+        text.line(format_args!("[the model did not see all of: {titles}; raise its `context_chars`]"));
+    }
+}
