@@ -73,6 +73,12 @@ impl Config {
     }
 }
 
+/// A variable as CodeRoot reads it: its name may be in any case, and an empty value is no value.
+pub fn variable_in_any_case(name: &str) -> Option<String> {
+    let named = std::env::vars_os().filter(|(key, _)| key.eq_ignore_ascii_case(name));
+    named.map(|(_, value)| value.to_string_lossy().trim().to_owned()).find(|value| !value.is_empty())
+}
+
 fn read_table(file: &Path) -> Result<Map<String, Value>> {
     let source = text::read_optional(file)?.unwrap_or_default();
     toml::from_str(&source).map_err(|error| {

@@ -10,6 +10,7 @@ use rmcp::model::{
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio::sync::RwLock;
 use tokio_util::sync::CancellationToken;
 
 use super::ask::Asker;
@@ -36,6 +37,8 @@ pub struct State {
     roots: Roots,
     tools: OnceLock<Vec<Tool>>,
     client: OnceLock<String>,
+    /// Each call holds this for reading, unless somebody already waits for it.
+    calls: RwLock<()>,
 }
 
 impl std::ops::Deref for Server {
@@ -48,9 +51,9 @@ impl std::ops::Deref for Server {
 
 impl Server {
     pub fn new(session: Session, format: Format, follows_roots: bool) -> Server {
-        let (closing, tools, client) = Default::default();
+        let (closing, tools, client, calls) = Default::default();
         post_root(&session);
-        Server(Arc::new(State { session, closing, format, roots: Roots::new(follows_roots), tools, client }))
+        Server(Arc::new(State { session, closing, format, roots: Roots::new(follows_roots), tools, client, calls }))
     }
 
     /// Notes who the client is, the first time that it says so.
@@ -61,6 +64,21 @@ impl Server {
             let client = self.client.get_or_init(|| one_line(&client.replace(char::is_control, " "), 80));
             sessions::post(|notice| notice.client = Some(client.clone()));
         }
+    }
+
+    /// Builds the default project's index in the background, so that the first call finds it ready.
+    pub fn warm(&self, done: impl FnOnce(crate::base::error::Result<()>) + Send + 'static) {
+        let server = self.clone();
+        let _ = std::thread::Builder::new().stack_size(task::STACK_BYTES).spawn(move || {
+            task::start_pool();
+            let call = Call::new(&server.session, Front::Mcp, server.format, Task::default());
+            done(call.project().map(drop));
+        });
+    }
+
+    /// Waits for the calls that are running now, but not for later ones.
+    pub async fn earlier_calls_finished(&self) {
+        drop(self.calls.write().await);
     }
 
     fn resources(&self) -> impl Iterator<Item = &verb::Resource> {
@@ -81,7 +99,7 @@ impl Server {
     ) -> Answer<T> {
         let (task, mut reports) = progress::task(context.meta.get_progress_token());
         let _unless_finished = CancelOnDrop(task.clone());
-        let server = self.clone();
+        let (server, _running) = (self.clone(), self.calls.try_read());
         let mut running = tokio::task::spawn_blocking(move || {
             task::start_pool();
             work(Call::new(&server.session, Front::Mcp, server.format, task))
@@ -198,7 +216,12 @@ impl ServerHandler for Server {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Answer<()> {
-        self.closing.run_until_cancelled(context.cancelled()).await;
+        // Over HTTP the next server may be another release. The sink drops what the client did not ask for.
+        if self.closing.run_until_cancelled(context.cancelled()).await.is_none()
+            && context.request_context().extensions.get::<axum::http::request::Parts>().is_some()
+        {
+            let _ = context.sink().notify_tool_list_changed().await;
+        }
         Ok(())
     }
 }

@@ -9,6 +9,8 @@ use crate::base::identity;
 use crate::engine::release::Prefix;
 use crate::engine::sessions;
 
+/// How long a release has for each step of its check.
+pub const CHECK_PATIENCE: Duration = Duration::from_secs(10);
 /// How long a release that failed its check is left alone.
 pub const RETRY: Duration = Duration::from_secs(30);
 

@@ -1,11 +1,13 @@
-//! The MCP front: one handler for both protocol eras, served over stdio.
+//! The MCP front: one handler for both protocol eras, served over stdio or HTTP.
 
 mod ask;
 mod catalog;
 mod handler;
+mod http;
 mod launcher;
 mod progress;
 mod roots;
+mod runtime;
 mod stdio;
 mod supervisor;
 mod wire;
@@ -18,6 +20,9 @@ use self::launcher::Launcher;
 use crate::base::error::{AtPath, Code, Result};
 use crate::engine::sessions;
 use crate::verb::{Entry, Feature, Format, Session, Toolset};
+
+/// What `--check` prints. Other releases look for it.
+const CHECKED: &str = "the settings are valid";
 
 pub fn feature() -> Feature {
     Feature { verbs: vec![Entry::of::<catalog::List>()], ..Feature::default() }
@@ -41,6 +46,11 @@ pub struct Serve {
     /// The version of the contract with the supervisor that started this process.
     #[arg(long, hide = true, value_parser = [supervisor::CONTRACT])]
     worker: Option<String>,
+    /// Only check the settings.
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    http: http::Options,
 }
 
 impl Serve {
@@ -51,10 +61,20 @@ impl Serve {
             session.set_folders(self.projects.iter().map(project_folder).collect::<Result<_>>()?);
         }
         let format = if matches!(format, Format::Json) { format } else { Format::Text { terminal_width: None } };
+        let over_http = self.http.settle()?;
+        if self.check {
+            println!("{CHECKED}");
+            return Ok(ExitCode::SUCCESS);
+        }
         sessions::post(|notice| notice.supervised = self.worker.is_some());
-        match Launcher::new(started_in, self.pin).filter(|_| self.worker.is_none()) {
-            Some(launcher) => supervisor::run(launcher),
-            None => stdio::serve(Server::new(session, format, self.projects.is_empty()))?,
+        match (over_http, Launcher::new(started_in, self.pin).filter(|_| self.worker.is_none())) {
+            (Some(settings), launcher) => {
+                let server = Server::new(session, format, false);
+                server.meet(|| Some("http".to_owned()));
+                http::serve(server, settings, launcher)?;
+            }
+            (None, Some(launcher)) => supervisor::run(launcher),
+            (None, None) => stdio::serve(Server::new(session, format, self.projects.is_empty()))?,
         }
         Ok(ExitCode::SUCCESS)
     }

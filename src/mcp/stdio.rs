@@ -3,38 +3,24 @@
 use std::io;
 use std::os::unix::process::parent_id;
 use std::thread;
-use std::time::Duration;
 
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, GetMeta, JsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::runtime::Builder;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::handler::Server;
+use super::runtime::{self, CLEAN_UP, TICK, stop_signal};
 use super::wire;
-use crate::base::error::{Context, Result};
-use crate::base::task::STACK_BYTES;
-
-/// How often a server looks whether its parent is gone or `current` has moved.
-pub const TICK: Duration = Duration::from_millis(250);
-/// How long cancelled verbs get to clean up before the process ends.
-pub const CLEAN_UP: Duration = Duration::from_secs(2);
-/// More calls than this wait for a thread.
-pub const MAX_RUNNING_CALLS: usize = 64;
+use crate::base::error::Result;
 
 pub fn serve(server: Server) -> Result<()> {
     let orphaned = CancellationToken::new();
     watch_parent(orphaned.clone());
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .thread_stack_size(STACK_BYTES)
-        .max_blocking_threads(MAX_RUNNING_CALLS)
-        .build()
-        .context("cannot start the runtime")?;
     let transport = Pipes::open(server.clone());
-    let outcome = runtime.block_on(async {
+    let outcome = runtime::run(Builder::new_current_thread(), async {
         let stop = stop_signal()?;
         let session = async {
             if let Ok(running) = server.clone().serve(transport).await {
@@ -48,22 +34,9 @@ pub fn serve(server: Server) -> Result<()> {
         }
         Ok(())
     });
-    runtime.shutdown_timeout(CLEAN_UP);
     // Freeing an index just before the process ends would only cost time.
     std::mem::forget(server);
     outcome
-}
-
-/// Resolves on SIGINT or SIGTERM.
-pub fn stop_signal() -> Result<impl Future<Output = ()>> {
-    let listen = |kind| signal(kind).context("cannot listen for signals");
-    let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
 }
 
 /// A killed wrapper leaves stdin open. The kernel's own death signal is no use: it follows the parent's thread.

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Once;
+use std::sync::{Once, OnceLock};
 use std::time::Instant;
 
 use jiff::Timestamp;
@@ -31,6 +31,15 @@ pub fn path() -> Result<PathBuf> {
     paths::variable_path("LATHE_MCP_LEDGER").map_or_else(|| Ok(paths::state_dir()?.join("mcp-ledger.ndjson")), Ok)
 }
 
+type Observer = dyn Fn(&Row) + Send + Sync;
+
+static OBSERVER: OnceLock<Box<Observer>> = OnceLock::new();
+
+/// Shows every later row of this process to `observer`, whether or not it can be written.
+pub fn observe(observer: impl Fn(&Row) + Send + Sync + 'static) {
+    let _ = OBSERVER.set(Box::new(observer));
+}
+
 /// Returns the row's id. A ledger that cannot be written does not fail the call, and is named once on stderr.
 pub(super) fn append(tool: &str, outcome: &str, exit_code: u8, started: Instant) -> Option<String> {
     let written = random_hex(8).and_then(|id| {
@@ -43,6 +52,7 @@ pub(super) fn append(tool: &str, outcome: &str, exit_code: u8, started: Instant)
             duration_ms: started.elapsed().as_micros() as f64 / 1000.0,
             release: identity::release().map(str::to_owned),
         };
+        OBSERVER.get().inspect(|observer| observer(&row));
         write(&row).map(|()| row.id)
     });
     static WARNED: Once = Once::new();

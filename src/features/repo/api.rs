@@ -7,6 +7,7 @@ use serde_json::Value;
 use ureq::http::StatusCode;
 
 use super::answer::{Miss, Object};
+use crate::base::config::variable_in_any_case as variable;
 use crate::base::error::{Code, Result};
 use crate::base::http::{self, Request, Response};
 
@@ -95,10 +96,4 @@ pub fn object(response: Response) -> Result<Object, Miss> {
 
 fn escaped(text: &str) -> impl std::fmt::Display {
     utf8_percent_encode(text, RESERVED)
-}
-
-/// CodeRoot's names may be in any case, and an empty value is no value.
-fn variable(name: &str) -> Option<String> {
-    let named = std::env::vars_os().filter(|(key, _)| key.eq_ignore_ascii_case(name));
-    named.map(|(_, value)| value.to_string_lossy().trim().to_owned()).find(|value| !value.is_empty())
 }

@@ -12,7 +12,7 @@ use super::switchboard::Switchboard;
 use super::worker::Worker;
 use crate::engine::sessions;
 use crate::mcp::launcher::{Launcher, RETRY};
-use crate::mcp::stdio::TICK;
+use crate::mcp::runtime::TICK;
 
 /// A release that crashes this often within [`CRASH_WINDOW`] is given up.
 const CRASH_LIMIT: usize = 3;

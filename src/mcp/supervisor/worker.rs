@@ -6,16 +6,13 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{LazyLock, Mutex};
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::CONTRACT;
 use crate::base::task::lock;
+use crate::mcp::launcher::CHECK_PATIENCE;
 use crate::mcp::wire;
-
-/// How long a worker has for each of the supervisor's requests.
-const PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Worker {
     pub release: String,
@@ -56,10 +53,10 @@ impl Worker {
         let (sender, response) = mpsc::channel();
         lock(&self.awaited).as_mut().map(|awaited| awaited.insert(id.clone(), sender));
         self.send(&wire::encode(&json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})));
-        match response.recv_timeout(PATIENCE) {
+        match response.recv_timeout(CHECK_PATIENCE) {
             Ok(mut response) if response["result"].is_object() => Ok(response["result"].take()),
             Ok(response) => Err(format!("refused {method}: {}", response["error"]["message"])),
-            Err(RecvTimeoutError::Timeout) => Err(format!("did not answer {method} in {} s", PATIENCE.as_secs())),
+            Err(RecvTimeoutError::Timeout) => Err(format!("did not answer {method} in {} s", CHECK_PATIENCE.as_secs())),
             Err(RecvTimeoutError::Disconnected) => Err(format!("ended before answering {method} ({})", self.end())),
         }
     }

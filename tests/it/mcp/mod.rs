@@ -1,5 +1,6 @@
 //! The MCP front: the protocol, the supervisor and HTTP.
 
+mod http;
 mod prefix;
 mod supervisor;
 

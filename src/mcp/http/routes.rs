@@ -1,0 +1,125 @@
+//! What each path answers, and what a request must pass first.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, Bytes, HttpBody};
+use axum::http::{Request, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use super::observe::Metrics;
+use super::settings::{Settings, Token};
+use crate::base::identity;
+use crate::mcp::handler::Server;
+
+pub struct Routes {
+    pub metrics: Metrics,
+    /// Cancelled once the default project is indexed.
+    pub warm: CancellationToken,
+    /// Cancelled once the server is on its way out.
+    pub draining: CancellationToken,
+    pub timeout: Duration,
+    max_body_bytes: usize,
+    token: Option<Token>,
+    mcp: StreamableHttpService<Server, NeverSessionManager>,
+}
+
+impl Routes {
+    pub fn new(server: Server, Settings { token, limits, .. }: Settings, bound: SocketAddr) -> Routes {
+        let max_body_bytes = limits.max_body_bytes.get() as usize;
+        let own_names = ["localhost", "127.0.0.1", "[::1]"].map(str::to_owned);
+        let own_origins = own_names.iter().map(|name| format!("http://{name}:{}", bound.port()));
+        let any_host = limits.allowed_hosts.iter().any(|host| host == "*");
+        let hosts = own_names.iter().cloned().chain([bound.to_string()]).chain(limits.allowed_hosts);
+        // Without sessions, any process can answer any request: the next release, or another replica.
+        let config = StreamableHttpServerConfig::default()
+            .with_legacy_session_mode(false)
+            .with_json_response(true)
+            .with_max_request_body_bytes(max_body_bytes)
+            .with_allowed_hosts(hosts.filter(|_| !any_host))
+            .with_allowed_origins(own_origins.chain(limits.allowed_origins));
+        Routes {
+            metrics: Metrics::start(),
+            warm: CancellationToken::new(),
+            draining: CancellationToken::new(),
+            timeout: Duration::from_secs(limits.timeout_seconds.get().into()),
+            max_body_bytes,
+            token,
+            mcp: StreamableHttpService::new(move || Ok(server.clone()), Arc::default(), config),
+        }
+    }
+
+    /// A connection that is not `admitted` is one too many, and is answered only for the probes.
+    pub async fn answer(&self, request: Request<Body>, admitted: bool) -> Response {
+        let mut response = match request.uri().path() {
+            "/healthz" => state(StatusCode::OK, "ok"),
+            "/readyz" if self.draining.is_cancelled() => state(StatusCode::SERVICE_UNAVAILABLE, "draining"),
+            "/readyz" if !self.warm.is_cancelled() => state(StatusCode::SERVICE_UNAVAILABLE, "indexing"),
+            "/readyz" => state(StatusCode::OK, "ready"),
+            _ if !self.is_authorized(&request) => {
+                let refusal = reply(StatusCode::UNAUTHORIZED, json!({"error": "unauthorized"}));
+                ([(header::WWW_AUTHENTICATE, "Bearer")], refusal).into_response()
+            }
+            _ if !admitted => {
+                let refusal = refuse(StatusCode::SERVICE_UNAVAILABLE, "try again, or raise http.max_connections");
+                ([(header::RETRY_AFTER, "1")], refusal).into_response()
+            }
+            "/metrics" => self.metrics.page().into_response(),
+            "/mcp" | "/mcp/" => self.mcp(request).await,
+            _ => refuse(StatusCode::NOT_FOUND, "MCP is served at /mcp"),
+        };
+        self.metrics.count_response(response.status());
+        // A client that is told to close sends its next request to the next server, not into a closing connection.
+        if self.draining.is_cancelled() || !admitted || response.status() == StatusCode::UNAUTHORIZED {
+            response.headers_mut().insert(header::CONNECTION, header::HeaderValue::from_static("close"));
+        }
+        response
+    }
+
+    fn is_authorized(&self, request: &Request<Body>) -> bool {
+        let given = request.headers().get(header::AUTHORIZATION);
+        self.token.as_ref().is_none_or(|token| given.is_some_and(|given| token.admits(given.as_bytes())))
+    }
+
+    async fn mcp(&self, request: Request<Body>) -> Response {
+        let (head, body) = request.into_parts();
+        let body = match self.read(body).await {
+            Ok(body) => body,
+            Err((status, hint)) => return refuse(status, hint),
+        };
+        let response = self.mcp.handle(Request::from_parts(head, Body::from(body))).await;
+        if response.status() == StatusCode::FORBIDDEN {
+            let hint = "the Host or Origin header is foreign; the server's --allow-host and --allow-origin admit more";
+            return refuse(StatusCode::FORBIDDEN, hint);
+        }
+        response.map(Body::new)
+    }
+
+    async fn read(&self, body: Body) -> Result<Bytes, (StatusCode, &'static str)> {
+        let too_large = (StatusCode::PAYLOAD_TOO_LARGE, "send less, or raise http.max_body_bytes");
+        if body.size_hint().lower() > self.max_body_bytes as u64 {
+            return Err(too_large);
+        }
+        let read = tokio::time::timeout(self.timeout, axum::body::to_bytes(body, self.max_body_bytes)).await;
+        read.map_err(|_| (StatusCode::REQUEST_TIMEOUT, "send faster, or raise http.timeout_seconds"))?
+            .map_err(|_| too_large)
+    }
+}
+
+fn state(status: StatusCode, state: &str) -> Response {
+    let (version, commit, release) = (identity::VERSION, identity::COMMIT, identity::release());
+    reply(status, json!({"status": state, "version": version, "commit": commit, "release": release}))
+}
+
+fn refuse(status: StatusCode, hint: &str) -> Response {
+    reply(status, json!({"error": status.canonical_reason().map(str::to_lowercase), "hint": hint}))
+}
+
+fn reply(status: StatusCode, document: Value) -> Response {
+    (status, [(header::CONTENT_TYPE, "application/json")], document.to_string()).into_response()
+}

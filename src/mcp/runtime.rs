@@ -1,0 +1,37 @@
+//! The threads and signals of a serving process.
+
+use std::time::Duration;
+
+use tokio::runtime::Builder;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::base::error::{Context, Result};
+use crate::base::task::STACK_BYTES;
+
+/// How often a server looks whether its parent is gone or `current` has moved.
+pub const TICK: Duration = Duration::from_millis(250);
+/// How long cancelled verbs get to clean up before the process ends.
+pub const CLEAN_UP: Duration = Duration::from_secs(2);
+/// More calls than this wait for a thread.
+const MAX_RUNNING_CALLS: usize = 64;
+
+/// Runs `serve`, then cancels the calls that are left.
+pub fn run<T>(mut builder: Builder, serve: impl Future<Output = Result<T>>) -> Result<T> {
+    builder.enable_all().thread_stack_size(STACK_BYTES).max_blocking_threads(MAX_RUNNING_CALLS);
+    let runtime = builder.build().context("cannot start the runtime")?;
+    let outcome = runtime.block_on(serve);
+    runtime.shutdown_timeout(CLEAN_UP);
+    outcome
+}
+
+/// Resolves on the next SIGINT or SIGTERM.
+pub fn stop_signal() -> Result<impl Future<Output = ()>> {
+    let listen = |kind| signal(kind).context("cannot listen for signals");
+    let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
