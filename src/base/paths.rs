@@ -10,6 +10,11 @@ pub fn home() -> Result<PathBuf> {
         .ok_or_else(|| Code::Unavailable.error("there is no home folder", "set HOME to an absolute path"))
 }
 
+/// A path from a config file, in which `~` stands for the home folder.
+pub fn with_home(path: &Path) -> PathBuf {
+    path.strip_prefix("~").ok().and_then(|rest| Some(home().ok()?.join(rest))).unwrap_or_else(|| path.to_owned())
+}
+
 /// An XDG base folder. The specification has relative values ignored.
 pub fn xdg(variable: &str, under_home: &str) -> Result<PathBuf> {
     match variable_path(variable).filter(|folder| folder.is_absolute()) {

@@ -39,6 +39,14 @@ impl Task {
         self.cancelled.store(true, Ordering::Relaxed);
     }
 
+    /// From now on an interrupt or a termination signal cancels this task, and only a second one ends the process.
+    pub fn cancel_on_signals(&self) {
+        for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
+            let _ = signal_hook::flag::register_conditional_default(signal, self.cancelled.clone());
+            let _ = signal_hook::flag::register(signal, self.cancelled.clone());
+        }
+    }
+
     /// Fails once the caller has cancelled.
     pub fn check(&self) -> Result<()> {
         if self.cancelled.load(Ordering::Relaxed) {

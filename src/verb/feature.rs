@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::{Call, Entry, Toolset};
+use super::{Call, Entry, Report, Text, Toolset};
 use crate::base::error::Result;
 
 #[derive(Default)]
@@ -57,6 +57,35 @@ impl Probe {
     /// A check's own verdict, or its failure as an error.
     pub fn of(name: &'static str, check: Result<Probe>) -> Probe {
         check.unwrap_or_else(|error| Probe::err(name, error.message, error.hint))
+    }
+
+    pub fn render(&self, text: &mut Text) {
+        let status = format!("{:?}", self.status).to_lowercase();
+        let fix = self.fix.as_ref().map(|fix| format!("\n      fix: {fix}")).unwrap_or_default();
+        text.row(format_args!("[{status}] {}: {}{fix}", self.name, self.detail));
+    }
+}
+
+/// The report of a verb that runs probes.
+#[derive(Serialize)]
+pub struct Diagnosis {
+    ok: bool,
+    checks: Vec<Probe>,
+}
+
+impl Diagnosis {
+    pub fn of(checks: Vec<Probe>) -> Diagnosis {
+        Diagnosis { ok: checks.iter().all(|check| check.status != Health::Err), checks }
+    }
+}
+
+impl Report for Diagnosis {
+    fn render(&self, text: &mut Text) {
+        self.checks.iter().for_each(|check| check.render(text));
+    }
+
+    fn holds(&self) -> bool {
+        self.ok
     }
 }
 

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::call::{Call, Format, Front, Reply};
 pub use self::entry::{Arguments, Entry};
-pub use self::feature::{Feature, Health, Probe, Prompt, Resource};
+pub use self::feature::{Diagnosis, Feature, Health, Probe, Prompt, Resource};
 pub use self::reply::{Page, Report, Text};
 pub use self::session::Session;
 use crate::base::error::Result;

@@ -1,19 +1,13 @@
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::base::config::{Config, PROJECT_FILE};
 use crate::base::error::Result;
-use crate::verb::{Call, Effect, Health, Probe, Report, Text, Toolset, Verb, ledger};
+use crate::verb::{Call, Diagnosis, Effect, Probe, Toolset, Verb, ledger};
 
 /// Check the installation, stores and cache, and say how to fix each problem.
 #[derive(clap::Args, Deserialize, JsonSchema)]
 pub struct Doctor {}
-
-#[derive(Serialize)]
-pub struct Diagnosis {
-    ok: bool,
-    checks: Vec<Probe>,
-}
 
 impl Verb for Doctor {
     const PATH: &str = "doctor";
@@ -25,25 +19,8 @@ impl Verb for Doctor {
     fn run(self, call: &Call) -> Result<Diagnosis> {
         let probes =
             call.session.features.iter().flat_map(|feature| feature.quick_probes.iter().chain(&feature.probes));
-        let checks: Vec<_> = probes.flat_map(|probe| probe(call)).collect();
-        Ok(Diagnosis { ok: checks.iter().all(|check| check.status != Health::Err), checks })
+        Ok(Diagnosis::of(probes.flat_map(|probe| probe(call)).collect()))
     }
-}
-
-impl Report for Diagnosis {
-    fn render(&self, text: &mut Text) {
-        self.checks.iter().for_each(|check| render_probe(check, text));
-    }
-
-    fn holds(&self) -> bool {
-        self.ok
-    }
-}
-
-pub fn render_probe(probe: &Probe, text: &mut Text) {
-    let status = format!("{:?}", probe.status).to_lowercase();
-    let fix = probe.fix.as_ref().map(|fix| format!("\n      fix: {fix}")).unwrap_or_default();
-    text.row(format_args!("[{status}] {}: {}{fix}", probe.name, probe.detail));
 }
 
 pub fn settings(call: &Call) -> Vec<Probe> {

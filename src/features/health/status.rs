@@ -2,7 +2,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::doctor::render_probe;
 use crate::base::error::Result;
 use crate::base::identity;
 use crate::verb::{Call, Effect, Health, Probe, Report, Text, Toolset, Verb};
@@ -56,7 +55,7 @@ impl Report for StatusReport {
     fn render(&self, text: &mut Text) {
         let release = self.release.unwrap_or("none");
         text.line(format_args!("{}: lathe {}, commit {}, release {release}", self.status, self.version, self.commit));
-        self.problems.iter().for_each(|problem| render_probe(problem, text));
+        self.problems.iter().for_each(|problem| problem.render(text));
     }
 
     fn holds(&self) -> bool {
