@@ -1,3 +1,10 @@
 # shellcheck shell=bash
 # Podman and bubblewrap, and a small root file system for images.
 apt-get install -y -qq --no-install-recommends podman runc uidmap bubblewrap busybox-static >/dev/null
+image=$(mktemp -d)
+chmod 755 "$image"
+mkdir "$image/bin" && mkdir -m 1777 "$image/tmp"
+cp /bin/busybox "$image/bin/"
+for applet in $(/bin/busybox --list | grep -vx busybox); do ln -s busybox "$image/bin/$applet"; done
+tar -C "$image" -cf "$LATHE_TEST_TOOLS/busybox.tar" .
+rm -r "$image"

@@ -16,6 +16,7 @@ use super::output::Output;
 use super::toolchains::View;
 use super::{Backend, Ending, Job, TICK, Watch};
 use crate::base::error::{AtPath, Context, Result};
+use crate::base::paths;
 
 /// With a user namespace of its own, a command could mount its cgroup and lift its limits.
 const ISOLATION: &str = "--unshare-all --unshare-user --disable-userns --cap-drop ALL --die-with-parent --new-session \
@@ -55,10 +56,8 @@ pub(super) fn run(job: &Job, output: &mut Output) -> Result<(Ending, Vec<&'stati
 fn command(job: &Job) -> Result<Command> {
     let Job { sandbox, folder, .. } = job;
     let view = View::of(sandbox)?;
-    // The command's own PATH starts inside the project, where anything could call itself bwrap.
-    let search_path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/bin".into());
-    let installed = std::env::split_paths(&search_path).filter(|it| it.is_absolute() && !it.starts_with(&sandbox.root));
-    let program = installed.map(|folder| folder.join("bwrap")).find(|program| program.is_file());
+    // Found beforehand, since the command's own PATH starts inside the project.
+    let program = paths::program("bwrap").filter(|program| !program.starts_with(&sandbox.root));
     let mut command = Command::new(program.ok_or_else(|| Backend::Bubblewrap.failed_to_start("no bwrap is on PATH"))?);
     command.env_clear().envs(&view.variables).current_dir("/").process_group(0);
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());

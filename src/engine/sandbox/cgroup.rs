@@ -7,13 +7,13 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::Limits;
-use super::run_folder::RunFolder;
+use super::run_folder::{Note, RunFolder};
 use crate::base::error::Result;
 
 const MOUNT: &str = "/sys/fs/cgroup";
 
 /// The folder of this process's own group for a controller, and whether it is of version 2.
-pub fn own(controller: &str) -> Option<(PathBuf, bool)> {
+fn own(controller: &str) -> Option<(PathBuf, bool)> {
     let memberships = fs::read_to_string("/proc/self/cgroup").ok()?;
     let groups = || memberships.lines().filter_map(|line| line.split_once(':')?.1.split_once(":/"));
     match groups().find(|(controllers, _)| controllers.split(',').any(|name| name == controller)) {
@@ -39,7 +39,7 @@ impl Groups {
             let Some((parent, unified)) = parent_for(controller) else { continue };
             let folder = parent.join(run.name());
             if !groups.folders.contains(&folder) {
-                run.note_cgroup(&folder)?;
+                run.note(&Note::Cgroup(folder.clone()))?;
                 // Moving one thread spares version 1 a global lock that takes many milliseconds.
                 let door = folder.join(if unified { "cgroup.procs" } else { "tasks" });
                 let Ok(door) = fs::create_dir(&folder).and_then(|()| File::options().write(true).open(door)) else {

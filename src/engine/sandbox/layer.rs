@@ -45,11 +45,11 @@ pub struct Changes {
     since: SystemTime,
 }
 
-pub enum Content {
-    /// Where the new bytes are, and their mode.
-    File(PathBuf, u32),
-    Link(PathBuf),
-    Deleted,
+/// Where the two versions of a file or link are, if it has them.
+pub(super) struct Change {
+    pub path: PathBuf,
+    pub before: Option<PathBuf>,
+    pub after: Option<PathBuf>,
 }
 
 impl Changes {
@@ -57,10 +57,10 @@ impl Changes {
         Changes { folder, root, since }
     }
 
-    /// Every file that was written or deleted, but for the paths that `skip` refuses, which is told if one is a folder.
-    pub fn list(&self, mut skip: impl FnMut(&Path, bool) -> bool) -> Result<BTreeMap<PathBuf, Content>> {
+    /// Every file and link that was written or deleted, each before any that lies below it.
+    pub(super) fn list(&self) -> Result<Vec<Change>> {
         let layer = self.folder.layer();
-        let mut changes = BTreeMap::new();
+        let mut changes = Vec::new();
         // Each folder, and whether the project's own files in it are hidden.
         let mut folders = vec![(PathBuf::new(), false)];
         while let Some((folder, is_opaque)) = folders.pop() {
@@ -74,27 +74,23 @@ impl Changes {
             for (path, (old, new)) in sides {
                 let new = new.filter(|new| !new.file_type().is_char_device());
                 let (was_folder, is_folder) = (old.iter().any(Metadata::is_dir), new.iter().any(Metadata::is_dir));
-                if skip(&path, if new.is_some() { is_folder } else { was_folder }) {
-                    continue;
-                }
                 let written = layer.join(&path);
                 if was_folder || is_folder {
                     folders.push((path.clone(), is_opaque || !is_folder || hides_what_is_below(&written)));
                 }
-                let content = match new {
-                    Some(new) if new.is_file() => Content::File(written, new.mode() & 0o777),
-                    Some(new) if new.is_symlink() => Content::Link(fs::read_link(&written).at(&path)?),
-                    _ if old.is_some() && !was_folder => Content::Deleted,
-                    _ => continue,
-                };
-                changes.insert(path, content);
+                let holds_content = |side: &Metadata| side.is_file() || side.is_symlink();
+                let before = old.filter(holds_content).map(|_| self.root.join(&path));
+                let after = new.filter(holds_content).map(|_| written);
+                if before.is_some() || after.is_some() {
+                    changes.push(Change { path, before, after });
+                }
             }
         }
         Ok(changes)
     }
 
-    /// Whether somebody changed this file of the project after the command started.
-    pub fn is_stale(&self, path: &Path) -> bool {
+    /// Whether somebody saved this file of the project after the command started.
+    pub(super) fn is_stale(&self, path: &Path) -> bool {
         let changed =
             |file: Metadata| SystemTime::UNIX_EPOCH + Duration::new(file.ctime() as u64, file.ctime_nsec() as u32);
         metadata(&self.root, path).is_some_and(|file| changed(file) > self.since)

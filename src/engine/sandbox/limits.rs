@@ -51,8 +51,8 @@ impl Limits {
     }
 
     /// Reads the line that the prelude printed.
-    pub(super) fn enforced(&self, header: Option<&str>, network: bool) -> Enforced {
-        let by = |index| match header.and_then(|header| header.split(' ').nth(index)) {
+    pub(super) fn enforced(&self, header: &str, network: bool) -> Enforced {
+        let by = |index| match header.split_whitespace().nth(index) {
             Some("cgroup") => Enforcement::Cgroup,
             Some("rlimit") => Enforcement::Rlimit,
             _ => Enforcement::None,

@@ -5,6 +5,8 @@
 
 mod bubblewrap;
 mod cgroup;
+mod container;
+mod engine;
 mod layer;
 mod limits;
 mod mounts;
@@ -12,18 +14,20 @@ mod output;
 mod run_folder;
 mod settings;
 mod toolchains;
+mod write_back;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
-use serde::Serialize;
-
-pub use self::layer::{Changes, Content};
+pub use self::container::{Condition, OwnMount, Spec, Standing};
+pub use self::engine::Engine;
+pub use self::layer::Changes;
 pub use self::limits::{Enforced, Enforcement, Limits};
 pub use self::output::{Stream, head_and_tail};
-pub use self::run_folder::sweep;
+pub use self::run_folder::{remove_tree, sweep};
 pub use self::settings::{Backend, Settings};
+pub use self::write_back::Skipped;
 use self::{mounts::Guard, output::Output, run_folder::RunFolder};
 use crate::base::config::Config;
 use crate::base::error::{Code, Result};
@@ -72,8 +76,7 @@ pub struct Outcome {
     pub changes: Option<Changes>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
     /// As a shell reports it: 127 for a missing program, 128 and the number for a signal.
     Exited(i32),
@@ -138,20 +141,20 @@ impl Sandbox {
             writes_to_layer: request.keep_changes || self.settings.writes_on_disk,
             watch: Watch { task, started, timeout: limits.timeout },
         };
-        let mut output = Output::new(limits.output_bytes);
+        let mut output = Output::new(limits.output_bytes, None);
         let backend = self.settings.backend();
-        let (ending, exceeded) = bubblewrap::run(&job, &mut output)?;
-        let (header, stdout, stderr) = output.finish();
-        if header.is_none() && matches!(ending, Ending::Exited(_)) {
-            return Err(backend.failed_to_start(&stderr.text));
-        }
+        let (ending, exceeded) = match backend {
+            Backend::Bubblewrap => bubblewrap::run(&job, &mut output)?,
+            Backend::Container => (container::run(&job, &mut output)?, Vec::new()),
+        };
+        let (header, stdout, stderr) = output.finish(ending, backend)?;
         Ok(Outcome {
             ending,
             stdout,
             stderr,
             duration: started.elapsed(),
             backend,
-            limits: limits.enforced(header.as_deref(), self.settings.network),
+            limits: limits.enforced(&header, self.settings.network),
             exceeded,
             changes: request.keep_changes.then(|| Changes::new(folder, self.root.clone(), since)),
         })

@@ -68,7 +68,7 @@ impl Guard {
     }
 
     pub fn mount(&self, path: &Path) -> Result<Mount> {
-        let target = path.strip_prefix("~").map_or(path.to_owned(), |rest| self.home.join(rest));
+        let target = paths::with_home(path);
         if !target.is_absolute() {
             let message = format!("the mount {} is a relative path", path.display());
             return Err(Code::InvalidArgument.error(message, "start it with / or ~/"));

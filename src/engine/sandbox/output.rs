@@ -1,6 +1,11 @@
 //! A command's output in bounded memory: the head and the tail of each stream.
 
 use std::collections::VecDeque;
+use std::fs::File;
+use std::io::Write;
+
+use super::{Backend, Ending};
+use crate::base::error::Result;
 
 /// One stream, with a line in the middle that says how much was left out, if any was.
 pub struct Stream {
@@ -15,11 +20,13 @@ pub(super) struct Output {
     header: Vec<u8>,
     stdout: Capture,
     stderr: Capture,
+    /// Gets the heads as they come, and the tails at the end.
+    log: Option<File>,
 }
 
 impl Output {
-    pub fn new(limit: usize) -> Output {
-        Output { header: Vec::new(), stdout: Capture::new(limit), stderr: Capture::new(limit) }
+    pub fn new(limit: usize, log: Option<File>) -> Output {
+        Output { header: Vec::new(), stdout: Capture::new(limit), stderr: Capture::new(limit), log }
     }
 
     pub fn push(&mut self, is_stdout: bool, mut bytes: &[u8]) {
@@ -29,13 +36,22 @@ impl Output {
             self.header.extend(&bytes[..length]);
             bytes = &bytes[length..];
         }
-        if is_stdout { &mut self.stdout } else { &mut self.stderr }.push(bytes);
+        let head = if is_stdout { &mut self.stdout } else { &mut self.stderr }.push(bytes);
+        let _ = self.log.as_mut().map(|log| log.write_all(head));
     }
 
-    /// The header is missing if the sandbox never came up.
-    pub fn finish(self) -> (Option<String>, Stream, Stream) {
-        let header = self.header.strip_suffix(b"\n").map(|line| String::from_utf8_lossy(line).into_owned());
-        (header, self.stdout.finish(), self.stderr.finish())
+    /// The prelude's line, stdout and stderr. A sandbox that exited without that line never came up.
+    pub fn finish(mut self, ending: Ending, backend: Backend) -> Result<(String, Stream, Stream)> {
+        for capture in [&mut self.stdout, &mut self.stderr] {
+            let gap = if capture.is_cut() { join("", "", capture.total) } else { String::new() };
+            let _ =
+                self.log.as_mut().map(|log| log.write_all(&[gap.as_bytes(), capture.tail.make_contiguous()].concat()));
+        }
+        let stderr = self.stderr.finish();
+        if !self.header.ends_with(b"\n") && matches!(ending, Ending::Exited(_)) {
+            return Err(backend.failed_to_start(&stderr.text));
+        }
+        Ok((String::from_utf8_lossy(&self.header).into_owned(), self.stdout.finish(), stderr))
     }
 }
 
@@ -51,16 +67,22 @@ impl Capture {
         Capture { half: limit / 2, head: Vec::new(), tail: VecDeque::new(), total: 0 }
     }
 
-    fn push(&mut self, bytes: &[u8]) {
+    /// Returns the part that went to the head.
+    fn push<'b>(&mut self, bytes: &'b [u8]) -> &'b [u8] {
         self.total += bytes.len() as u64;
         let (head, tail) = bytes.split_at(bytes.len().min(self.half - self.head.len()));
         self.head.extend(head);
         self.tail.extend(tail);
         self.tail.drain(..self.tail.len().saturating_sub(self.half));
+        head
+    }
+
+    fn is_cut(&self) -> bool {
+        self.total > (self.head.len() + self.tail.len()) as u64
     }
 
     fn finish(mut self) -> Stream {
-        let is_cut = self.total > (self.head.len() + self.tail.len()) as u64;
+        let is_cut = self.is_cut();
         if !is_cut {
             self.head.extend(self.tail);
             return Stream { text: String::from_utf8_lossy(&self.head).into_owned(), bytes: self.total, is_cut };

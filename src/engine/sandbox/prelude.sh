@@ -17,4 +17,7 @@ elif ! given root && { ulimit -u "$2" || ulimit -p "$2"; } 2>/dev/null; then
 fi
 ulimit -c 0
 echo "$memory $processes"
-exec /bin/sh -c -- "$4" </dev/null
+# The first process of a container stays, to reap orphans and to let the command take signals.
+[ $$ = 1 ] || exec /bin/sh -c -- "$4" </dev/null
+/bin/sh -c -- "$4" </dev/null
+exit

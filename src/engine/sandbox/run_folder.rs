@@ -9,14 +9,17 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::cgroup;
+use super::{Engine, cgroup};
 use crate::base::error::{AtPath, Context, Result};
 use crate::base::{atomic_file, paths, random_hex};
 
 const NOTES: &str = "notes";
+/// An engine finishes a request after its sender died, so a container can appear this much later.
+const LAST_REQUEST: Duration = Duration::from_secs(2);
 
 pub(super) struct RunFolder {
     pub path: PathBuf,
@@ -25,13 +28,18 @@ pub(super) struct RunFolder {
 }
 
 #[derive(Serialize, Deserialize)]
-enum Note {
+pub(super) enum Note {
     Cgroup(PathBuf),
+    /// A standing container is only stopped.
+    Container {
+        socket: PathBuf,
+        name: String,
+        is_standing: bool,
+    },
 }
 
 impl RunFolder {
     pub fn new() -> Result<RunFolder> {
-        sweep()?;
         let janitor = Command::new("/bin/sh")
             .args(["-c", r#"read -r _ || exec "$0" sandbox clean"#])
             .arg(std::env::current_exe().context("cannot find lathe's own binary")?)
@@ -42,6 +50,7 @@ impl RunFolder {
             .stderr(Stdio::null())
             .spawn()
             .at("/bin/sh")?;
+        sweep()?;
         let (runs, _no_sweep) = lock_runs()?;
         let path = runs.join(format!("lathe-{}", random_hex(8)?));
         let lock = fs::create_dir(&path).and_then(|()| File::open(&path)).at(&path)?;
@@ -66,11 +75,7 @@ impl RunFolder {
         Ok(folder)
     }
 
-    pub fn note_cgroup(&self, folder: &Path) -> Result<()> {
-        self.note(&Note::Cgroup(folder.to_owned()))
-    }
-
-    fn note(&self, note: &Note) -> Result<()> {
+    pub fn note(&self, note: &Note) -> Result<()> {
         let line = serde_json::to_string(note).context("cannot note what a run owns")? + "\n";
         let notes = self.path.join(NOTES);
         File::options().create(true).append(true).open(&notes).at(&notes)?.write_all(line.as_bytes()).at(&notes)
@@ -92,6 +97,16 @@ pub fn sweep() -> Result<usize> {
     let locked = |folder: PathBuf| Some((File::open(&folder).ok().filter(|lock| lock.try_lock().is_ok())?, folder));
     let abandoned: Vec<_> = folders.filter_map(locked).collect();
     drop(no_new_runs);
+    for (_, folder) in &abandoned {
+        let age =
+            fs::metadata(folder.join(NOTES)).and_then(|notes| notes.modified()).ok().and_then(|it| it.elapsed().ok());
+        if age.is_some_and(|age| age < LAST_REQUEST)
+            && notes(folder).iter().any(|it| matches!(it, Note::Container { .. }))
+        {
+            release(folder);
+            std::thread::sleep(LAST_REQUEST);
+        }
+    }
     Ok(abandoned.iter().filter(|(_, folder)| clear(folder)).count())
 }
 
@@ -105,11 +120,22 @@ fn lock_runs() -> Result<(PathBuf, File)> {
 
 /// The folder stays, for a later sweep, while anything that it notes does.
 fn clear(folder: &Path) -> bool {
-    let notes = fs::read_to_string(folder.join(NOTES)).unwrap_or_default();
-    let gone = notes.lines().filter_map(|line| serde_json::from_str(line).ok()).map(|note| match note {
+    release(folder) && remove_tree(folder).is_ok()
+}
+
+fn release(folder: &Path) -> bool {
+    let gone = notes(folder).into_iter().map(|note| match note {
         Note::Cgroup(group) => cgroup::remove(&group),
+        Note::Container { socket, name, is_standing } => Engine::connect(socket.to_str())
+            .and_then(|engine| if is_standing { engine.kill(&name) } else { engine.remove(&name) })
+            .is_ok(),
     });
-    gone.filter(|is_gone| !is_gone).count() == 0 && remove_tree(folder).is_ok()
+    gone.filter(|is_gone| !is_gone).count() == 0
+}
+
+fn notes(folder: &Path) -> Vec<Note> {
+    let lines = fs::read_to_string(folder.join(NOTES)).unwrap_or_default();
+    lines.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
 }
 
 /// Like `fs::remove_dir_all`, for a tree in which a command may have closed folders to their owner.

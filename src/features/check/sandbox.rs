@@ -1,15 +1,21 @@
 //! `sandbox run`, `sandbox clean` and the sandbox's probe.
 
+use std::collections::HashMap;
 use std::num::NonZeroU32;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use crate::base::error::Result;
-use crate::base::text::count;
-use crate::engine::sandbox::{self, Backend, Ending, Enforced, Enforcement, Request, Sandbox, head_and_tail};
-use crate::verb::{Call, Effect, Probe, Report, Text, Toolset, Verb};
+use crate::base::error::{Error, Result};
+use crate::base::text::{count, one_line};
+use crate::engine::edit;
+use crate::engine::project::Project;
+use crate::engine::sandbox::{
+    self, Backend, Changes, Ending, Enforced, Enforcement, Outcome, Request, Sandbox, Skipped, Stream, head_and_tail,
+};
+use crate::verb::{Call, Effect, Front, Probe, Report, Text, Toolset, Verb};
 
 /// Run a shell command on the project in a sandbox: no network, no secrets, writes discarded.
 #[derive(clap::Args, Deserialize, JsonSchema)]
@@ -21,6 +27,11 @@ pub struct Run {
     /// The default is `sandbox.timeout` in the config, else 300.
     #[arg(long, value_name = "S")]
     timeout: Option<NonZeroU32>,
+    /// Apply its changes afterwards.
+    ///
+    /// They are one edit, which `edit undo` takes back. Nothing is applied after a time-out or a kill.
+    #[arg(long)]
+    write: bool,
 }
 
 #[derive(Serialize)]
@@ -36,21 +47,55 @@ pub struct RunReport {
     duration_seconds: f64,
     limits: Enforced,
     exceeded: Vec<&'static str>,
+    /// Whether the command's writes were thrown away.
+    discarded: bool,
+    #[serde(flatten)]
+    written: Option<Written>,
 }
+
+#[derive(Serialize)]
+struct Written {
+    #[serde(flatten)]
+    edit: edit::Outcome,
+    /// A few from each top folder, since a build writes thousands of ignored files.
+    skipped: Vec<Skipped>,
+    skipped_total: usize,
+}
+
+const SKIPPED_OF_A_FOLDER: usize = 3;
+const KILLED: i32 = 137;
 
 impl Verb for Run {
     const PATH: &str = "sandbox run";
     const TOOL: Option<&str> = Some("execute_in_sandbox");
     const TOOLSET: Option<Toolset> = Some(Toolset::Check);
-    const EFFECT: Effect = Effect::Record;
+    const EFFECT: Effect = Effect::Write;
+    const LEAST_EFFECT: Effect = Effect::Record;
     type Output = RunReport;
+
+    fn effect(&self) -> Effect {
+        if self.write { Effect::Write } else { Effect::Record }
+    }
 
     fn run(self, call: &Call) -> Result<RunReport> {
         let timeout = self.timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
-        let request = Request { command: &self.command, timeout, ..Request::default() };
-        let outcome = Sandbox::of(&*call.project()?)?.run(request, &call.task)?;
-        let room = call.page.budget.map_or(usize::MAX, |budget| budget / 3);
-        let (stdout, stderr) = (head_and_tail(&outcome.stdout, room), head_and_tail(&outcome.stderr, room));
+        let request = Request { command: &self.command, timeout, keep_changes: self.write, ..Request::default() };
+        let project = call.project()?;
+        if call.front == Front::Cli {
+            call.task.cancel_on_signals();
+        }
+        let outcome = Sandbox::of(&project)?.run(request, &call.task)?;
+        let room = call.page.budget.map(|budget| budget * if self.write { 3 } else { 5 } / 6);
+        let (stdout, stderr) = fit(&outcome, room.unwrap_or(usize::MAX));
+        // A command that was stopped may have left a file half written.
+        let ran_to_its_end =
+            matches!(outcome.ending, Ending::Exited(code) if code != KILLED) && outcome.exceeded.is_empty();
+        let written =
+            outcome.changes.filter(|_| ran_to_its_end).map(|changes| write(&changes, &project, &self.command));
+        let written = written.transpose().map_err(|error| Error {
+            message: format!("the command ran, but none of its changes were applied: {}", error.message),
+            ..error
+        })?;
         Ok(RunReport {
             exit_code: if let Ending::Exited(code) = outcome.ending { code } else { -1 },
             truncated: stdout.is_cut || stderr.is_cut,
@@ -62,11 +107,38 @@ impl Verb for Run {
             duration_seconds: outcome.duration.as_millis() as f64 / 1000.0,
             limits: outcome.limits,
             exceeded: outcome.exceeded,
+            discarded: written.is_none(),
+            written,
         })
     }
 }
 
+/// Both streams, cut until together they take at most `room` as JSON.
+fn fit(outcome: &Outcome, room: usize) -> (Stream, Stream) {
+    let mut each = room;
+    loop {
+        let (stdout, stderr) = (head_and_tail(&outcome.stdout, each), head_and_tail(&outcome.stderr, each));
+        if room == usize::MAX || each == 0 || json!([stdout.text, stderr.text]).to_string().len() <= room {
+            return (stdout, stderr);
+        }
+        each = each * 9 / 10;
+    }
+}
+
+fn write(changes: &Changes, project: &Project, command: &str) -> Result<Written> {
+    let (edit, mut skipped) = changes.apply(project, &format!("sandbox run {}", one_line(command, 60)))?;
+    let (skipped_total, mut seen) = (skipped.len(), HashMap::<_, usize>::new());
+    skipped.retain(|file| {
+        let seen = seen.entry(file.path.split_once('/').map(|(top, _)| top.to_owned())).or_default();
+        *seen += 1;
+        *seen <= SKIPPED_OF_A_FOLDER
+    });
+    Ok(Written { edit, skipped, skipped_total })
+}
+
 impl Report for RunReport {
+    const ROWS: &[&str] = &["files", "skipped", "diff"];
+
     fn render(&self, text: &mut Text) {
         if !self.stdout.is_empty() {
             text.line(self.stdout.strip_suffix('\n').unwrap_or(&self.stdout));
@@ -80,8 +152,17 @@ impl Report for RunReport {
             code => format!("exit {code}"),
         };
         let exceeded: String = self.exceeded.iter().map(|limit| format!(", ran into the limit on {limit}")).collect();
+        let discarded = if self.discarded { ", writes discarded" } else { "" };
         let enforced = describe(self.backend, &self.limits);
-        text.line(format_args!("[{ending} after {:.2} s{exceeded}; {enforced}]", self.duration_seconds));
+        text.line(format_args!("[{ending} after {:.2} s{exceeded}{discarded}; {enforced}]", self.duration_seconds));
+        if let Some(Written { edit, skipped, skipped_total }) = &self.written {
+            text.line(edit.summary());
+            if *skipped_total > 0 {
+                text.line(format_args!("skipped {}", count(*skipped_total, "protected or ignored file")));
+            }
+            skipped.iter().for_each(|file| text.row(&file.reason));
+            text.rows(&edit.diff);
+        }
     }
 
     fn holds(&self) -> bool {

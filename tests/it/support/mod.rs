@@ -2,6 +2,7 @@
 
 mod client;
 mod http;
+mod podman;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 
 pub use client::{Client, Era};
 pub use http::{HttpReply, HttpRequest, HttpServer};
+pub use podman::Podman;
 use serde_json::Value;
 
 pub const LATHE: &str = env!("CARGO_BIN_EXE_lathe");
