@@ -1,7 +1,112 @@
-//! gate
+//! The gate: tests a branch's new commits in a container, names the one that broke it, and promotes what passed.
 
-use crate::verb::Feature;
+mod batch;
+mod bisect;
+mod checkout;
+mod cpuset;
+mod provision;
+mod readiness;
+mod run;
+mod settings;
+mod status;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use self::settings::{Flags, Settings};
+use crate::base::error::{AtPath, Code, Result};
+use crate::base::{atomic_file, paths, sha256_hex};
+use crate::engine::sandbox::{Engine, Limits, OwnMount, Spec, Standing};
+use crate::verb::{Entry, Feature};
 
 pub fn feature() -> Feature {
-    Feature::default()
+    let verbs = vec![
+        Entry::of::<cpuset::Cpuset>(),
+        Entry::of::<provision::Provision>(),
+        Entry::of::<readiness::Readiness>(),
+        Entry::of::<run::Run>(),
+        Entry::of::<status::Status>(),
+    ];
+    Feature { verbs, ..Feature::default() }
+}
+
+/// The folders of a gate that its container sees: their names, where, and whether it may write there.
+const SHARED: [(&str, &str, bool); 3] =
+    [("checkout", "/work", true), ("cache", "/cache", true), ("step", "/gate", false)];
+/// The most of each stream of each step that the log keeps.
+const LOG_BYTES: usize = 8 << 20;
+
+/// The gate of one branch of one repository.
+struct Gate {
+    settings: Settings,
+    repository: String,
+    folder: PathBuf,
+}
+
+impl Gate {
+    fn open(flags: Flags) -> Result<Gate> {
+        Gate::of(Settings::load(flags)?)
+    }
+
+    fn of(settings: Settings) -> Result<Gate> {
+        let repository = settings.repository()?;
+        let key = sha256_hex(format!("{repository}\0{}", settings.branch));
+        Ok(Gate { folder: paths::state_dir()?.join("gate").join(&key[..12]), repository, settings })
+    }
+
+    fn mirror(&self) -> PathBuf {
+        self.folder.join("mirror.git")
+    }
+
+    /// Keeps every other run and provision out until it is dropped.
+    fn lock(&self) -> Result<File> {
+        atomic_file::create_private_dir(&self.folder)?;
+        let lock = File::open(&self.folder).at(&self.folder)?;
+        // `gate status` holds it for an instant.
+        for _ in 0..20 {
+            if lock.try_lock().is_ok() {
+                return Ok(lock);
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Err(Code::Conflict.error("the gate is already running", "wait for it; `lathe gate status` names its log"))
+    }
+
+    fn is_running(&self) -> bool {
+        File::open(&self.folder).is_ok_and(|lock| lock.try_lock_shared().is_err())
+    }
+
+    fn engine(&self) -> Result<Engine> {
+        Engine::connect(self.settings.socket.as_deref())
+    }
+
+    /// The container as the settings want it, and the CPUs that it is pinned to.
+    fn container(&self) -> Result<(Standing, Option<String>)> {
+        let Gate { settings, folder, .. } = self;
+        let (image, engine) = (settings.image()?, self.engine()?);
+        let cpus =
+            engine.can_pin_cpus().then(|| cpuset::derive(settings.reserve_cpus)).transpose()?.map(|it| it.cpuset);
+        let shared = SHARED.map(|(name, target, is_writable)| (folder.join(name), target.into(), is_writable));
+        // The checkout borrows the mirror's objects by this very path.
+        let own = shared.into_iter().chain([(self.mirror(), self.mirror(), false)]);
+        let spec = Spec {
+            image,
+            command: ". /gate/step.sh",
+            folder: Path::new("/work"),
+            limits: Limits {
+                timeout: Duration::from_secs(settings.timeout.get().into()),
+                memory_mb: settings.memory_mb.get(),
+                processes: settings.processes.get(),
+                output_bytes: LOG_BYTES,
+            },
+            network: settings.network,
+            cpus: cpus.as_deref(),
+            env: &settings.env,
+            mounts: &settings.mounts,
+            own_mounts: own.map(|(source, target, is_writable)| OwnMount { source, target, is_writable }).collect(),
+        };
+        let name = format!("lathe-gate-{:.12}", sha256_hex(folder.as_os_str().as_encoded_bytes()));
+        Ok((Standing::new(engine, name, &spec)?, cpus))
+    }
 }
