@@ -12,9 +12,10 @@ use serde_json::Value;
 
 pub use self::entry::{Launch, TOKEN_VARIABLE, command_line, literal, store_variables};
 pub use self::file::ConfigFile;
+use self::table::Syntax;
 pub use self::table::{EDITORS, Editor};
-use crate::base::error::{Code, Result};
-use crate::base::paths;
+use crate::base::error::{AtPath, Code, Result};
+use crate::base::{paths, text};
 
 pub static CLAUDE_CODE: &Editor = &EDITORS[0];
 
@@ -57,9 +58,10 @@ impl Editor {
 
 /// lathe's entry in a file, or why the file cannot be read.
 pub struct Registration {
-    pub editor: &'static Editor,
     pub path: PathBuf,
     pub entry: Result<Value>,
+    /// The command that sets it right.
+    pub mend: String,
 }
 
 /// Every registration that applies to the user in the project at `root`.
@@ -67,31 +69,39 @@ pub fn registrations(root: &Path) -> Vec<Registration> {
     let files = EDITORS.iter().flat_map(|editor| [None, Some(root)].map(|root| editor.files(root))).flatten().flatten();
     let mut found = Vec::<Registration>::new();
     for file in files {
-        if found.iter().any(|earlier| earlier.path == file.path) {
+        // A project's link could lead to any file of the user's.
+        let leaves_project = !file.is_private && !file.path.canonicalize().is_ok_and(|real| real.starts_with(root));
+        if leaves_project || found.iter().any(|earlier| earlier.path == file.path) {
             continue;
         }
-        // Claude Code's "local" scope, which outranks its others.
-        let local = ["projects", &root.to_string_lossy(), file.editor.key, "lathe"];
-        let is_claude = file.is_private && std::ptr::eq(file.editor, CLAUDE_CODE);
-        let local = is_claude.then(|| file.value_at(&local).ok().flatten()).flatten().map(Ok);
         // A broken file that never names lathe is none of lathe's business.
-        let names_lathe = || crate::base::text::read(&file.path).is_ok_and(|text| text.contains("lathe"));
-        let own = file.entry().transpose().filter(|entry| entry.is_ok() || names_lathe());
-        let registration = |entry| Registration { editor: file.editor, path: file.path.clone(), entry };
-        found.extend(own.into_iter().chain(local).map(registration));
+        let names_lathe = || text::read(&file.path).is_ok_and(|text| text.contains("lathe"));
+        if let Some(entry) = file.entry().transpose().filter(|entry| entry.is_ok() || names_lathe()) {
+            let scope = if file.is_private { "" } else { " --scope project" };
+            let mend = format!("lathe setup --editor {}{scope}", file.editor.name);
+            found.push(Registration { path: file.path.clone(), entry, mend });
+        }
+        // Claude Code's "local" scope, which outranks its others.
+        if file.is_private
+            && std::ptr::eq(file.editor, CLAUDE_CODE)
+            && let Ok(Some(entry)) = file.value_at(&["projects", &root.to_string_lossy(), file.editor.key, "lathe"])
+        {
+            let mend = "claude mcp remove --scope local lathe".to_owned();
+            found.push(Registration { path: file.path, entry: Ok(entry), mend });
+        }
     }
     found
 }
 
 /// lathe's entry in a file of any editor's format.
 pub fn entry_in(path: &Path) -> Result<Value> {
-    let is_toml = path.extension().is_some_and(|extension| extension == "toml");
-    crate::base::error::AtPath::at(path.metadata(), path)?;
-    let lenient = EDITORS.iter().filter(|editor| editor.syntax != table::Syntax::StrictJson);
-    let mut files = lenient
-        .filter(|editor| (editor.syntax == table::Syntax::Toml) == is_toml)
-        .map(|editor| ConfigFile { editor, path: path.to_owned(), is_private: false });
-    files.find_map(|file| file.entry().transpose()).unwrap_or_else(|| {
-        Err(Code::NotFound.error(format!("{} has no server named lathe", path.display()), "run `lathe setup`"))
+    path.metadata().at(path)?;
+    let syntax =
+        if path.extension().is_some_and(|extension| extension == "toml") { Syntax::Toml } else { Syntax::Json };
+    let mut readings = EDITORS.iter().filter(|editor| editor.syntax == syntax);
+    let entry = |editor| ConfigFile { editor, path: path.to_owned(), is_private: false }.entry().transpose();
+    readings.find_map(entry).unwrap_or_else(|| {
+        let hint = "add the entry that `lathe deploy render-mcp` writes";
+        Err(Code::NotFound.error(format!("{} has no server named lathe", path.display()), hint))
     })
 }

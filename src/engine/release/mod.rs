@@ -85,8 +85,18 @@ impl Prefix {
         Code::NotFound.error(message, "run `lathe setup` or `lathe deploy install`, or name another --prefix")
     }
 
-    /// The ids of all staged releases, damaged ones included.
-    pub fn ids(&self) -> Vec<String> {
+    /// Each staged release's id and, unless that is damaged, its record; newest first.
+    pub fn releases(&self) -> Vec<(String, Option<Release>)> {
+        let mut releases: Vec<_> = self.ids().into_iter().map(|id| (id.clone(), self.record(&id).ok())).collect();
+        releases.sort_by_key(|(_, record)| std::cmp::Reverse(record.as_ref().map(|release| release.time)));
+        releases
+    }
+
+    fn record(&self, id: &str) -> Result<Release> {
+        Ok(Release { id: id.to_owned(), ..read_json(&self.folder_of(id).join("release.json"))? })
+    }
+
+    fn ids(&self) -> Vec<String> {
         let entries = fs::read_dir(self.root.join("releases")).into_iter().flatten().flatten();
         entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
     }
@@ -97,7 +107,7 @@ impl Prefix {
         let mut ids = self.ids();
         ids.retain(|staged| !start.is_empty() && staged.starts_with(&start));
         match ids.as_slice() {
-            [only] => Ok(Release { id: only.clone(), ..read_json(&self.folder_of(only).join("release.json"))? }),
+            [only] => self.record(only),
             [] => {
                 let message = format!("no release `{id}` is staged in {}", self.root.display());
                 Err(Code::NotFound.error(message, "`lathe deploy status` lists the staged releases"))
@@ -119,6 +129,11 @@ impl Prefix {
             release.id
         );
         Err(Code::Conflict.error(message, "install the release again from its source, which replaces these bytes"))
+    }
+
+    /// Starts a release and has it answer a tool call. Verify its bytes first, so that tampered ones never run.
+    pub fn check(&self, release: &Release) -> Result<check::Answer> {
+        check::run(&self.binary_of(&release.id), &format!("release {}", release.id))
     }
 
     /// Waits for other writers, makes the prefix if need be, and clears away what a killed writer left.

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::check::{self, Tools};
+use super::check::Tools;
 use super::{Locked, Prefix, Release, audit, read_json, sync_dir, write_public};
 use crate::base::error::{AtPath, Code, Result};
 use crate::base::text;
@@ -79,10 +79,9 @@ impl Locked<'_> {
     }
 
     fn switch(&self, entry: audit::Entry, release: Release, history: &[String]) -> Result<Promotion> {
-        // In this order, since bytes that were tampered with must never run.
         let answer = self
             .verify_bytes(&release)
-            .and_then(|()| check::run(&self.binary_of(&release.id), &format!("release {}", release.id)))
+            .and_then(|()| self.check(&release))
             .inspect_err(|error| audit::refusal(self, &release.id, error))?;
         self.link_bin()?;
         let previous = self.current_id();

@@ -1,20 +1,25 @@
 //! Releases and their registration: install, promote, roll back, and prove what runs.
 
+mod baseline;
 mod build;
 mod identity;
 mod install;
+mod probes;
 mod promote;
+mod prune;
 mod render;
 mod rollback;
 mod sessions;
 mod setup;
 mod source;
+mod status;
+mod verify;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::base::error::Result;
+use crate::base::error::{AtPath, Result};
 use crate::engine::release::Prefix;
-use crate::verb::{Entry, Feature};
+use crate::verb::{Call, Entry, Feature, Front};
 
 pub fn feature() -> Feature {
     Feature {
@@ -25,9 +30,13 @@ pub fn feature() -> Feature {
             Entry::of::<rollback::Rollback>(),
             Entry::of::<render::RenderMcp>(),
             Entry::of::<sessions::Sessions>(),
+            Entry::of::<prune::Prune>(),
+            Entry::of::<status::Status>(),
+            Entry::of::<verify::VerifyIdentity>(),
+            Entry::of::<baseline::RecordBaseline>(),
         ],
         quick_probes: vec![sessions::own_probe],
-        probes: vec![sessions::probe],
+        probes: vec![probes::deployment, sessions::probe],
         ..Feature::default()
     }
 }
@@ -43,5 +52,13 @@ struct PrefixOption {
 impl PrefixOption {
     fn locate(&self) -> Result<Prefix> {
         Prefix::locate(self.prefix.as_deref())
+    }
+}
+
+/// The absolute path of a file that the caller named. A client may name only the project's own.
+fn readable(call: &Call, file: &Path) -> Result<PathBuf> {
+    match call.front {
+        Front::Cli => std::path::absolute(file).at(file),
+        Front::Mcp => Ok(call.project()?.confine(file)?.absolute),
     }
 }

@@ -104,7 +104,7 @@ impl Verb for Setup {
             let confined = project.as_ref().map_or(Ok(()), |project| project.confine(&file.path).map(drop));
             let edited = self.edit(file, launch.as_ref(), confined);
             if let Some(entry) = (verifies && edited.error.is_none()).then(|| file.entry().transpose()).flatten() {
-                checks.extend(identity::registration(&prefix, &file.path, entry, "run `lathe setup` again"));
+                checks.push(identity::registration(&prefix, &file.path, entry, "run `lathe setup` again"));
             }
             editors.push(edited);
         }

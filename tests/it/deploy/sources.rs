@@ -1,0 +1,120 @@
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use super::*;
+use crate::support::Run;
+
+/// A crate named lathe that hands over to a stand-in, which reports the commit that the build was given.
+const CRATE: &str = r#"
+//- Cargo.toml
+[package]
+name = "lathe"
+version = "0.1.0"
+edition = "2021"
+//- Cargo.lock
+version = 4
+
+[[package]]
+name = "lathe"
+version = "0.1.0"
+//- src/main.rs
+fn main() {
+    let script = include_str!("script").replace("COMMIT", env!("LATHE_COMMIT"));
+    std::process::Command::new("sh").args(["-c", &script]).status().unwrap();
+}
+"#;
+
+#[test]
+fn a_ref_is_built_locked_from_a_clean_checkout() {
+    let world = World::new(CRATE);
+    world.write("src/script", stand_in("0.1.0", "COMMIT", &[]));
+    let tagged = world.commit();
+    world.git(&["tag", "-a", "-m", "one", "v1"]);
+    world.git(&["checkout", "-q", "-b", "unlocked"]);
+    world.write("Cargo.toml", world.read("Cargo.toml").replace("0.1.0", "0.2.0"));
+    world.commit();
+    world.git(&["checkout", "-q", "main"]);
+    world.write("src/main.rs", "uncommitted nonsense");
+
+    let toolchain = Path::new(env!("CARGO")).parent().unwrap().display();
+    let install = |revision: &str| {
+        let mut command = world.command(&["--json", "deploy", "install", "--repo", ".", "--ref", revision]);
+        Run::of(command.env("PATH", format!("{toolchain}:{}", std::env::var("PATH").unwrap()))).json()
+    };
+    assert_eq!(install("v1")["commit"], tagged);
+    assert!(install("unlocked")["error"]["message"].as_str().unwrap().contains("--locked"));
+    assert_eq!(install("v2")["error"]["code"], "NOT_FOUND");
+    let status = world.json(&["deploy", "status"]);
+    assert_eq!(status["releases"][0]["source"], format!("{}#{tagged}", world.project.display()));
+}
+
+#[test]
+fn a_url_needs_https_and_a_hash_and_never_shows_its_secrets() {
+    let world = World::new("");
+    let hash = "0".repeat(64);
+    let cases: [&[&str]; 3] = [
+        &["https://me:secret@localhost/lathe"],
+        &["http://me:secret@localhost/lathe?key=secret", "--sha256", &hash],
+        &["https://localhost/lathe", "--sha256", "abc"],
+    ];
+    for arguments in cases {
+        let error = world.error("INVALID_ARGUMENT", &[&["deploy", "install", "--artifact"], arguments].concat());
+        assert!(!error.to_string().contains("secret"));
+    }
+}
+
+#[test]
+#[ignore = "needs openssl"]
+fn an_artifact_is_downloaded_over_https() {
+    let world = World::new("");
+    world.write("lathe", stand_in("0.1.0", "downloaded", &[]));
+    let certificate = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=test \
+        -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    Run::of(world.program("openssl").args(certificate.split_whitespace())).succeeded();
+    let serve = "s_server -accept 127.0.0.1:0 -naccept 3 -key key -cert cert -WWW".split(' ');
+    let mut server = world.program("openssl").args(serve).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut lines = BufReader::new(server.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let url = lines.find_map(|line| Some(format!("https://{}/lathe", line.strip_prefix("ACCEPT ")?))).unwrap();
+    let hash = Run::of(world.program("sha256sum").arg("lathe")).succeeded()[..64].to_owned();
+    let install = |hash: &str, authority: &str| {
+        let mut command = world.command(&["--json", "deploy", "install", "--artifact", &url, "--sha256", hash]);
+        Run::of(command.env("SSL_CERT_FILE", authority)).json()
+    };
+    let replies = [install(&hash, ""), install(&"0".repeat(64), "cert"), install(&hash, "cert")];
+    let _ = server.kill();
+    server.wait().unwrap();
+    assert_eq!([&replies[0]["error"]["code"], &replies[1]["error"]["code"]], ["UNAVAILABLE", "INVALID_ARGUMENT"]);
+    assert_eq!(replies[2]["commit"], "downloaded");
+}
+
+#[test]
+fn a_client_may_name_only_staged_releases_and_configured_sources() {
+    let world = World::new("");
+    let staged = install(&world, "staged", &["--no-promote"]);
+    let [listed, unlisted, own] = ["trusted/lathe", "trusted-not/lathe", "project/lathe"]
+        .map(|name| program(&world, name, stand_in("0.1.0", name, &[])));
+    std::os::unix::fs::symlink(&unlisted, world.root.join("trusted/link")).unwrap();
+    world.configure(&format!("[deploy]\nsources = [{:?}, 'https://localhost/good']", world.root.join("trusted")));
+    let mut client = world.serve(&["--toolsets", "deploy"]);
+    let mut call = |tool: &str, mut arguments: Value| {
+        arguments["approval_token"] = client.approve(tool).into();
+        client.try_call(tool, arguments)
+    };
+    for arguments in [
+        json!({"artifact": unlisted}),
+        json!({"artifact": own}),
+        json!({"artifact": world.root.join("trusted/link")}),
+        json!({"artifact": "https://localhost/good/../evil"}),
+        json!({"artifact": "https://localhost/goodness"}),
+        json!({"repo": ".", "ref": "main"}),
+    ] {
+        assert!(call("deploy_install", arguments).unwrap_err().starts_with("PERMISSION_DENIED"));
+    }
+    assert!(call("deploy_promote", json!({"artifact": unlisted})).unwrap_err().starts_with("PERMISSION_DENIED"));
+    assert!(call("deploy_promote", json!({"id": staged, "prefix": "."})).unwrap_err().contains("unknown argument"));
+    assert_eq!(current(&world), None);
+    call("deploy_promote", json!({"id": staged})).unwrap();
+    call("deploy_install", json!({"artifact": listed})).unwrap();
+    assert!(call("deploy_baseline_record", json!({"file": listed})).unwrap_err().starts_with("PERMISSION_DENIED"));
+    assert!(client.try_call("deploy_rollback", json!({})).unwrap_err().starts_with("PERMISSION_DENIED"));
+}
