@@ -13,6 +13,7 @@ use crate::base::config::Config;
 use crate::base::error::{Code, Context, Error, Result};
 use crate::base::task::{self, Task};
 use crate::base::text::clip;
+use crate::engine::edit;
 use crate::engine::project::Project;
 
 pub struct Call<'a> {
@@ -27,6 +28,7 @@ pub struct Call<'a> {
     approval_token: Option<String>,
     /// What an approval is bound to.
     arguments: Map<String, Value>,
+    is_answered: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,11 +58,27 @@ const SMALLEST_BUDGET: usize = 1_000;
 impl<'a> Call<'a> {
     pub fn new(session: &'a Session, front: Front, format: Format, task: Task) -> Call<'a> {
         let (page, arguments) = Default::default();
-        Call { session, front, format, task, page, ask: None, project: None, approval_token: None, arguments }
+        Call {
+            session,
+            front,
+            format,
+            task,
+            page,
+            ask: None,
+            project: None,
+            approval_token: None,
+            is_answered: false,
+            arguments,
+        }
     }
 
     pub fn project(&self) -> Result<Arc<Project>> {
-        self.session.project(self.project.as_deref())
+        let project = self.session.project(self.project.as_deref())?;
+        // Recovery tells of a conflict only once, so it waits for a call whose error somebody will see.
+        if self.is_answered {
+            edit::recover(&project.root)?;
+        }
+        Ok(project)
     }
 
     /// The page that a report of this type will be cut to.
@@ -116,6 +134,7 @@ impl<'a> Call<'a> {
 
     fn record(mut self, tool: &str, run: impl FnOnce(&mut Call) -> Result<Reply>) -> Reply {
         let started = Instant::now();
+        self.is_answered = true;
         task::start_pool();
         let outcome = catch_unwind(AssertUnwindSafe(|| run(&mut self))).unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());

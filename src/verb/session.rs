@@ -10,8 +10,8 @@ use super::{Effect, Entry, Feature, Toolset};
 use crate::base::config::{Config, Section};
 use crate::base::error::{Code, Result};
 use crate::base::task::lock;
+use crate::engine::git;
 use crate::engine::project::{Freshness, Project};
-use crate::engine::{edit, git};
 
 pub struct Session {
     pub features: Vec<Feature>,
@@ -121,7 +121,6 @@ impl Session {
             None => default,
             Some(choice) => self.choose(&default, Path::new(choice))?,
         };
-        edit::recover(&root)?;
         let mut projects = lock(&self.projects);
         let open = projects.entry(root).or_insert_with_key(|root| Arc::new(Project::new(root.clone(), self.freshness)));
         Ok(open.clone())
