@@ -9,6 +9,7 @@ mod guard;
 mod journal;
 mod plan;
 mod splice;
+mod syntax;
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +18,8 @@ use serde::{Deserialize, Serialize};
 pub use self::entry::Entry;
 pub use self::journal::{recover, undo};
 pub use self::plan::Plan;
-pub use self::splice::{Splice, spliced};
+pub use self::splice::{Splice, spliced, spliced_part};
+pub use self::syntax::syntax_errors;
 use crate::base::text::count;
 
 /// What happens to one path. `None` stands for no file.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::guard::Guard;
-use super::{Change, Entry, Outcome, Splice, journal, splice};
+use super::{Change, Entry, Outcome, Splice, journal, splice, syntax};
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::decode;
 use crate::engine::project::Project;
@@ -96,6 +96,7 @@ impl<'p> Plan<'p> {
         }
         let root = &self.project.root;
         check_room(root, &changes)?;
+        syntax::check(&changes)?;
         let outcome = Outcome::of(root, &changes, !dry_run && !changes.is_empty());
         if outcome.applied {
             journal::apply(root, label, changes)?;

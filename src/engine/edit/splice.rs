@@ -26,13 +26,18 @@ impl Splice {
 
 /// `text` with splices made, which must be in order and must not overlap.
 pub fn spliced(text: &str, splices: &[Splice]) -> String {
-    let mut result = String::with_capacity(text.len());
-    let mut copied = 0;
-    for splice in splices {
+    spliced_part(text, 0..text.len(), splices)
+}
+
+/// A part of `text`, with the splices that lie inside it made.
+pub fn spliced_part(text: &str, part: Range<usize>, splices: &[Splice]) -> String {
+    let mut result = String::with_capacity(part.len());
+    let mut copied = part.start;
+    for splice in splices.iter().filter(|splice| part.start <= splice.range.start && splice.range.end <= part.end) {
         result.extend([&text[copied..splice.range.start], &splice.text]);
         copied = splice.range.end;
     }
-    result + &text[copied..]
+    result + &text[copied..part.end]
 }
 
 /// The bytes of the file at `path` after the splices. Its BOM, encoding and stray bytes stay.

@@ -485,6 +485,8 @@ impl<'t> Builder<'t> {
     /// Records the identifiers below `node` that the walk has passed over.
     pub fn sweep(&mut self, node: Node) {
         for leaf in node.descendants().filter(Node::is_identifier) {
+            // Even an ignored name is mentioned, so that the index can narrow a structural query.
+            self.intern(self.source(leaf));
             if self.seen[leaf.start() as usize / 64] & 1 << (leaf.start() % 64) == 0 {
                 self.occurrence(Op::Stray, Role::Read, leaf.range(), ExprId::NONE);
             }

@@ -1,5 +1,6 @@
 //! Languages. Each is one folder with its grammar, its extractor and its lookup rules; nothing else names it.
 
+mod editing;
 mod rules;
 mod syntax;
 
@@ -7,6 +8,7 @@ mod python;
 
 use std::sync::OnceLock;
 
+pub use self::editing::Editing;
 pub use self::rules::{
     AWAITED, ELEMENT, INDEXED, Place, Rules, UNWRAPPED, Workspace, file_name, folder_of, folders_above, join,
 };
@@ -33,6 +35,7 @@ pub struct Language {
     pub extract: fn(&mut Builder, root: Node),
     pub nodes: NodeKinds,
     pub rules: &'static Rules,
+    pub editing: &'static Editing,
 }
 
 /// What the grammar calls the constructs that all languages have.
@@ -56,6 +59,7 @@ impl Language {
         extract: |_, _| {},
         nodes: NodeKinds { identifiers: &["identifier"], nesting: &[], handlers: &[] },
         rules: &Rules::PLAIN,
+        editing: &Editing::PLAIN,
     };
 
     /// A language by its name or one of its extensions, as a user typed it.

@@ -1,10 +1,17 @@
 //! The reply that all editing verbs share.
 
-use serde::Serialize;
+use std::fmt::Display;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
+use crate::base::text::count;
 use crate::engine::edit::{Outcome, Plan};
+use crate::engine::index::Skipped;
 use crate::verb::{Report, Text};
+
+const MAX_LISTED: usize = 20;
 
 #[derive(Serialize)]
 pub struct Edited {
@@ -14,11 +21,19 @@ pub struct Edited {
     pub outcome: Outcome,
     /// Mentions of an old name that were left as they are.
     pub residue: Vec<String>,
+    pub skipped: Vec<Skipped>,
+}
+
+/// The only decision about doubtful places that some verbs can carry out.
+#[derive(Clone, Copy, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Keep {
+    Keep,
 }
 
 impl Edited {
     pub fn new(edit: String, outcome: Outcome) -> Edited {
-        Edited { edit, outcome, residue: Vec::new() }
+        Edited { edit, outcome, residue: Vec::new(), skipped: Vec::new() }
     }
 
     pub fn finish(plan: Plan, edit: String, dry_run: bool) -> Result<Edited> {
@@ -32,6 +47,22 @@ impl Report for Edited {
 
     fn render(&self, text: &mut Text) {
         text.line(format_args!("{}: {}", self.edit, self.outcome.summary()));
+        render_skipped(&self.skipped, text);
         self.outcome.diff.split_terminator('\n').for_each(|line| text.row(line));
+    }
+}
+
+pub fn render_skipped(skipped: &[Skipped], text: &mut Text) {
+    if !skipped.is_empty() {
+        text.line(format_args!("{} not read in full:{}", count(skipped.len(), "place"), listed(skipped)));
+    }
+}
+
+/// The first items, each on a new line, for a message whose JSON has them all.
+pub fn listed(items: &[impl Display]) -> String {
+    let lines: String = items.iter().take(MAX_LISTED).map(|item| format!("\n  {item}")).collect();
+    match items.len().saturating_sub(MAX_LISTED) {
+        0 => lines,
+        more => format!("{lines}\n  and {more} more, which the JSON reply lists"),
     }
 }

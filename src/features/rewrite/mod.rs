@@ -1,11 +1,22 @@
 //! The verbs that change code: renames, moves, structural rewrites, and skeletons from a diagram.
 
+mod definition;
 mod edited;
 mod render;
+mod structural;
 mod undo;
 
 use crate::verb::{Entry, Feature};
 
 pub fn feature() -> Feature {
-    Feature { verbs: vec![Entry::of::<undo::Undo>(), Entry::of::<render::Render>()], ..Feature::default() }
+    Feature {
+        verbs: vec![
+            Entry::of::<structural::Query>(),
+            Entry::of::<structural::Rewrite>(),
+            Entry::of::<definition::EditSymbol>(),
+            Entry::of::<undo::Undo>(),
+            Entry::of::<render::Render>(),
+        ],
+        ..Feature::default()
+    }
 }

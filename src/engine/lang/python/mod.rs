@@ -2,6 +2,7 @@
 
 mod extract;
 mod imports;
+mod rewrite;
 
 use super::{Language, NodeKinds, Rules, file_name};
 
@@ -23,6 +24,7 @@ pub static PYTHON: Language = Language {
         handlers: &["except_clause"],
     },
     rules: &RULES,
+    editing: &rewrite::EDITING,
     ..Language::PLAIN
 };
 

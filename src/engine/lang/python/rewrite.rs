@@ -1,0 +1,84 @@
+//! What edits need to know of Python.
+
+use std::ops::Range;
+
+use crate::engine::lang::{Editing, Node};
+
+pub static EDITING: Editing = Editing {
+    pattern_contexts: &[("", "\n"), ("", "\ndef f(): pass\n"), ("try: pass\n", "\n"), ("if c: pass\n", "\n")],
+    statements_around,
+    hidden_errors,
+    empty_block: "pass",
+    ..Editing::PLAIN
+};
+
+/// The grammar takes an empty block, and statements that are indented further than their neighbours.
+fn hidden_errors(root: Node) -> Vec<usize> {
+    let indent = |statement: &Node| {
+        let before = root.text()[..statement.range().start - root.range().start].trim_end_matches([' ', '\t']);
+        let is_first_on_line = before.ends_with('\n') && !before.trim_end().ends_with('\\');
+        is_first_on_line.then(|| statement.range().start - root.range().start - before.len())
+    };
+    let blocks = root.descendants().filter(|node| matches!(node.kind(), "block" | "module"));
+    let faults = blocks.filter_map(|block| match (block.kind(), block.first()) {
+        ("block", None) => Some(block),
+        (kind, first) => {
+            let expected = if kind == "module" { 0 } else { indent(&first?)? };
+            block.named().find(|statement| indent(statement).is_some_and(|own| own != expected))
+        }
+    });
+    faults.map(|fault| fault.range().start).collect()
+}
+
+/// The logical lines at the offsets, for a pattern that lies within one.
+fn statements_around(pattern: &str, text: &str, offsets: &[usize]) -> Option<Vec<Range<usize>>> {
+    let first_word = pattern.split(|character: char| !character.is_alphanumeric() && character != '_').next()?;
+    let compound = "async case class def elif else except finally for if match try while with";
+    if pattern.starts_with(['@', '#']) || compound.split(' ').any(|keyword| keyword == first_word) {
+        return None;
+    }
+    let (mut statements, mut start, mut end) = (Vec::new(), 0, 0);
+    for &offset in offsets {
+        if offset < end {
+            continue;
+        }
+        while end <= offset {
+            (start, end) = (end, logical_line_end(text.as_bytes(), end));
+        }
+        // A decorator is an expression and `elif` an `if`, once their first characters are dropped.
+        let line = text[start..end].trim_start();
+        let line =
+            line.strip_prefix('@').or(line.strip_prefix("el").filter(|rest| rest.starts_with("if "))).unwrap_or(line);
+        statements.push(end - line.len()..end);
+    }
+    Some(statements)
+}
+
+fn logical_line_end(text: &[u8], mut at: usize) -> usize {
+    let mut depth = 0_usize;
+    while let Some(&byte) = text.get(at) {
+        at += 1;
+        match byte {
+            b'\n' if depth == 0 => break,
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+            b'\\' => at += if text[at..].starts_with(b"\r\n") { 2 } else { 1 },
+            b'#' => at += memchr::memchr(b'\n', &text[at..]).unwrap_or(text.len() - at),
+            b'"' | b'\'' => {
+                let more_quotes = if text[at..].starts_with(&[byte; 2]) { &[byte; 2][..] } else { &[] };
+                at += more_quotes.len();
+                while let Some(ahead) = text.get(at..).and_then(|rest| memchr::memchr2(byte, b'\\', rest)) {
+                    at += ahead + 1;
+                    if text[at - 1] == b'\\' {
+                        at += 1;
+                    } else if text[at..].starts_with(more_quotes) {
+                        at += more_quotes.len();
+                        break;
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    at.min(text.len())
+}

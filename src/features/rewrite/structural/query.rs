@@ -1,0 +1,126 @@
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use ast_grep_core::meta_var::MetaVariable;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::grammar::NodeMatch;
+use super::rule::Rule;
+use super::search::{self, Candidate, Search};
+use crate::base::error::Result;
+use crate::base::text::{Lines, clip, count, one_line};
+use crate::engine::index::Skipped;
+use crate::engine::lang::Language;
+use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
+
+/// Find code by its syntax, with an ast-grep pattern such as `f($A, $$$REST)` or a YAML rule.
+///
+/// A rule combines pattern, kind, regex, inside, has, precedes, follows, all, any and not; see docs/structural-query.md.
+#[derive(clap::Args, Deserialize, JsonSchema)]
+pub struct Query {
+    /// Pattern or rule
+    #[serde(alias = "rule")]
+    #[arg(allow_hyphen_values = true)]
+    pattern: String,
+    /// Language
+    #[arg(long, short)]
+    #[serde(alias = "language")]
+    lang: String,
+    /// Only this file or folder
+    path: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Matches {
+    matches: Vec<Match>,
+    total: usize,
+    skipped: Vec<Skipped>,
+}
+
+#[derive(Serialize)]
+struct Match {
+    path: Arc<str>,
+    line: u32,
+    column: u32,
+    end_line: u32,
+    text: String,
+    captures: BTreeMap<String, String>,
+}
+
+impl Verb for Query {
+    const PATH: &str = "ast query";
+    const TOOLSET: Option<Toolset> = Some(Toolset::Code);
+    const EFFECT: Effect = Effect::Read;
+    type Output = Matches;
+
+    fn run(self, call: &Call) -> Result<Matches> {
+        let project = call.project()?;
+        let rule = Rule::compile(&self.pattern, Language::named(&self.lang)?)?;
+        let under = search::scope(&project, self.path.as_deref())?;
+        // A match can be a whole class, which would fill a tool's reply.
+        let max_chars = call.page.budget.map_or(usize::MAX, |budget| budget / 8);
+        let (found, gaps) = project.index.ask(&call.task, |snapshot| {
+            Search { rule: &rule, snapshot, under: &under }
+                .run(&call.task, |file, opaque| matches_in(&rule, file, opaque, max_chars))
+        })?;
+        let total = found.iter().map(Vec::len).sum();
+        Ok(Matches {
+            matches: found.into_iter().flatten().take(call.page.reach()).collect(),
+            total,
+            skipped: gaps.skipped,
+        })
+    }
+}
+
+fn matches_in(
+    rule: &Rule,
+    file: &Candidate,
+    opaque: &mut Vec<Range<usize>>,
+    max_chars: usize,
+) -> Result<Vec<Match>, &'static str> {
+    let (document, starts) = match file.excerpt(rule) {
+        Some(excerpt) => excerpt,
+        None => (file.parse(rule, opaque)?, vec![(0, 0)]),
+    };
+    let lines = Lines::new(&file.text);
+    let root = document.root();
+    let matches = root.find_all(&rule.matcher).filter_map(|found| {
+        let range = found.range();
+        let (in_excerpt, in_file) = starts[..starts.partition_point(|&(start, _)| start <= range.start)].last()?;
+        let start = in_file + range.start - in_excerpt;
+        let (line, column) = lines.position(start);
+        let end_line = lines.line_of(start + found.text().trim_end().len());
+        let (text, captures) =
+            (clip(&found.text(), max_chars).into_owned(), captures(&found, document.source(), max_chars));
+        Some(Match { path: file.path.clone(), line, column, end_line, text, captures })
+    });
+    Ok(matches.collect())
+}
+
+fn captures(found: &NodeMatch, source: &str, max_chars: usize) -> BTreeMap<String, String> {
+    let texts = found.get_env().get_matched_variables().filter_map(|variable| {
+        let (MetaVariable::Capture(name, _) | MetaVariable::MultiCapture(name)) = &variable else { return None };
+        let text = match super::grammar::captured(found, name) {
+            Some(range) => source[range].into(),
+            None => String::from_utf8_lossy(found.get_env().get_var_bytes(&variable).unwrap_or_default()),
+        };
+        // ast-grep keeps the nodes that `has` and `inside` found under a name in lower case.
+        (!name.starts_with(char::is_lowercase)).then(|| (name.clone(), clip(&text, max_chars).into_owned()))
+    });
+    texts.collect()
+}
+
+impl Report for Matches {
+    const ROWS: &[&str] = &["matches"];
+
+    fn render(&self, text: &mut Text) {
+        for found in &self.matches {
+            text.row(format_args!("{}:{}:{} {}", found.path, found.line, found.column, one_line(&found.text, 160)));
+        }
+        text.unlisted(self.total - self.matches.len());
+        text.line(count(self.total, "match"));
+        super::super::edited::render_skipped(&self.skipped, text);
+    }
+}

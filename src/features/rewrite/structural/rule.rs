@@ -1,0 +1,101 @@
+//! A pattern or an ast-grep rule, compiled.
+
+use ast_grep_config::{DeserializeEnv, RuleCore, SerializableRuleCore};
+use ast_grep_core::PatternError;
+use serde_json::{Map, Value, json};
+
+use super::grammar::Grammar;
+use super::needle::Needle;
+use crate::base::error::{Code, Error, Result};
+use crate::engine::lang::Language;
+
+const MAX_BYTES: usize = 16 << 10;
+const RULE_KEYS: &[&str] = &[
+    "pattern", "kind", "regex", "nthChild", "range", "inside", "has", "precedes", "follows", "all", "any", "not",
+    "matches",
+];
+/// What a rule file holds besides its `rule`: the first three steer the match, and the others only label it.
+const FILE_KEYS: &[&str] = &[
+    "constraints",
+    "utils",
+    "transform",
+    "id",
+    "language",
+    "message",
+    "note",
+    "severity",
+    "url",
+    "metadata",
+    "labels",
+    "fix",
+];
+
+pub struct Rule {
+    pub grammar: Grammar,
+    pub matcher: RuleCore,
+    pub needle: Needle,
+    /// The pattern, if the rule is nothing more.
+    pub lone_pattern: Option<String>,
+}
+
+impl Rule {
+    pub fn compile(source: &str, language: &'static Language) -> Result<Rule> {
+        if source.len() > MAX_BYTES {
+            return Err(Code::TooLarge.error("the pattern is longer than 16 KiB", "use metavariables for its parts"));
+        }
+        let grammar = Grammar(language);
+        let document = match is_rule(source) {
+            true => rule_document(source)?,
+            false => json!({"rule": {"pattern": source}}),
+        };
+        let core: SerializableRuleCore = serde_path_to_error::deserialize(&document).map_err(invalid_rule)?;
+        let matcher = core.get_matcher(DeserializeEnv::new(grammar)).map_err(|error| explained(&error, language))?;
+        let lone_pattern = (!is_rule(source)).then(|| source.trim().to_owned());
+        Ok(Rule { grammar, matcher, needle: Needle::of_rule(&document["rule"], grammar), lone_pattern })
+    }
+}
+
+/// Whether the text starts with one of ast-grep's keys, in YAML or JSON.
+fn is_rule(source: &str) -> bool {
+    let mut lines =
+        source.lines().map(str::trim).filter(|line| !["", "---", "{"].contains(line) && !line.starts_with('#'));
+    let key =
+        lines.next().and_then(|line| line.split_once(':')).map(|(key, _)| key.trim_matches(['{', ' ', '"', '\'']));
+    key.is_some_and(|key| key == "rule" || RULE_KEYS.contains(&key) || FILE_KEYS.contains(&key))
+}
+
+/// A rule file's form, from either a rule file or a bare rule.
+fn rule_document(source: &str) -> Result<Value> {
+    let document: Map<String, Value> = ast_grep_config::from_str(source).map_err(invalid_rule)?;
+    if !document.contains_key("rule") {
+        return Ok(json!({"rule": document}));
+    }
+    match document.keys().find(|key| *key != "rule" && !FILE_KEYS.contains(&key.as_str())) {
+        Some(key) => Err(invalid_rule(format!("`{key}` is not supported beside `rule`"))),
+        None => Ok(document.into()),
+    }
+}
+
+fn invalid_rule(problem: impl std::fmt::Display) -> Error {
+    let hint = format!("a rule is YAML or JSON in ast-grep's syntax, with the keys {}", RULE_KEYS.join(", "));
+    Code::InvalidArgument.error(format!("bad rule: {problem}"), hint)
+}
+
+/// ast-grep wraps the cause in an error for each level of the rule.
+fn explained(error: &(dyn std::error::Error + 'static), language: &Language) -> Error {
+    let causes: Vec<_> = std::iter::successors(Some(error), |error| error.source()).collect();
+    let problem = match causes.iter().find_map(|cause| cause.downcast_ref()) {
+        Some(PatternError::Parse(problem)) => problem.clone(),
+        Some(other) => other.to_string().replace('µ', "$"),
+        None => {
+            return invalid_rule(
+                causes[causes.len().saturating_sub(2)..].iter().map(ToString::to_string).collect::<Vec<_>>().join(" "),
+            );
+        }
+    };
+    let hint = format!(
+        "write one whole {} expression, statement or definition, with $X for a node and $$$X for a list",
+        language.name
+    );
+    Code::InvalidArgument.error(format!("bad pattern: {problem}"), hint)
+}

@@ -1,0 +1,92 @@
+use serde_json::json;
+
+use super::refused;
+use crate::support::{World, column};
+
+const VIEWS: &str = r#"//- views.py
+from app.urls import reverse
+
+@route(reverse("a"))
+async def checked(request):
+    text = """reverse(1) \""" (
+    """  # reverse(2) '
+    if audit(request):
+        return "é", reverse("b",
+                            reverse("c"))
+    elif reverse("d"):
+        pass
+
+@route("/")
+async def unchecked(request):
+    return f"{reverse('e')}"
+
+@route("/")
+def plain(request): pass
+"#;
+
+fn lines(world: &World, pattern: &str, language: &str) -> Vec<String> {
+    column(&world.json(&["ast", "query", pattern, "--lang", language])["matches"], "line")
+}
+
+#[test]
+fn a_pattern_finds_code_and_not_text() {
+    let world = World::new(VIEWS);
+    let found = world.json(&["ast", "query", "reverse($NAME, $$$REST)", "--lang", "python"]);
+    let expected = json!({"path": "views.py", "line": 8, "column": 21, "end_line": 9, "text": "reverse(\"b\",\n                            reverse(\"c\"))",
+        "captures": {"NAME": "\"b\"", "REST": "reverse(\"c\")"}});
+    assert!(found["matches"].as_array().unwrap().contains(&expected), "{found}");
+    assert_eq!(lines(&world, "reverse($$$)", "python"), ["3", "8", "9", "10", "15"]);
+    assert_eq!(lines(&world, "pattern: reverse($$$)", "python"), ["3", "8", "9", "10", "15"]);
+    assert_eq!(lines(&world, "from app.urls import $X", "python"), ["1"]);
+    assert_eq!(lines(&world, "@route($X)", "python"), ["3", "13", "17"]);
+}
+
+#[test]
+fn a_rule_combines_conditions() {
+    let rule = "
+rule:
+  kind: function_definition
+  regex: ^async
+  follows: {pattern: '@route($$$)', stopBy: end}
+  not:
+    has: {pattern: audit($$$), stopBy: end}";
+    assert_eq!(lines(&World::new(VIEWS), rule, "python"), ["14"]);
+    let json = r#"{"any": [{"pattern": "audit($X)"}, {"pattern": "absent()"}]}"#;
+    assert_eq!(lines(&World::new(VIEWS), json, "python"), ["7"]);
+}
+
+#[test]
+fn a_bad_pattern_is_refused_with_its_place() {
+    let world = World::new(VIEWS);
+    for (pattern, expected) in [
+        ("f($A, ]", "at 1:"),
+        ("f($A", "at 1:5\n  f($A\n      ^"),
+        ("a()\nb()", "one piece"),
+        ("$$$ALL", "$$$ALL"),
+        ("kind: functoin", "functoin"),
+        ("kind: call\nhsa: {kind: string}", "hsa"),
+        ("kind: call\n  has: [", "line 2"),
+        ("", "pattern"),
+    ] {
+        let message = refused(&world, "INVALID_ARGUMENT", &["ast", "query", pattern, "--lang", "python"]);
+        assert!(message.contains(expected), "{pattern}: {message}");
+    }
+    assert!(refused(&world, "INVALID_ARGUMENT", &["ast", "rewrite", "f($A)", "g($B)", "-l", "py"]).contains("$B"));
+}
+
+#[test]
+fn matches_inside_matches_are_rewritten() {
+    let world = World::new("//- a.py\ndef g():\n    f(1, f(2, f()), [\n        3])\n");
+    world.text(&["ast", "rewrite", "f($$$ARGS)", "h($$$ARGS)", "-l", "py"]);
+    assert_eq!(world.read("a.py"), "def g():\n    h(1, h(2, h()), [\n        3])\n");
+}
+
+#[test]
+fn a_rewrite_stops_where_unparsed_code_could_match() {
+    let world = World::new("//- a.py\nf(1)\n//- far.py\nf(2)\n\n\nx = = 1\n//- near.py\ny = f(3 = ]\n");
+    assert_eq!(column(&world.json(&["ast", "query", "f($X)", "-l", "py"])["skipped"], "path"), ["far.py", "near.py"]);
+    let message = refused(&world, "UNRESOLVED", &["ast", "rewrite", "f($X)", "g($X)", "-l", "py"]);
+    assert!(message.contains("near.py") && !message.contains("far.py"), "{message}");
+    let kept = world.json(&["ast", "rewrite", "f($X)", "g($X)", "-l", "py", "--possible", "keep"]);
+    assert_eq!(kept["files"], json!(["a.py", "far.py"]));
+}
