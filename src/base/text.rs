@@ -16,6 +16,11 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+/// Text may hold a stray NUL, as in a string; a binary has many.
+pub fn is_binary(text: &str) -> bool {
+    memchr::memchr_iter(0, text.as_bytes()).count() * 200 > text.len()
+}
+
 /// A document as people save it.
 pub fn read(path: &Path) -> Result<String> {
     Ok(decode(&read_bytes(path, MAX_DOCUMENT_BYTES)?).into_owned())

@@ -40,6 +40,8 @@ pub struct Index {
     recent: Mutex<Vec<(Key, source::Blob)>>,
 }
 
+pub type Listed = (Arc<str>, Option<&'static Language>);
+
 /// How the index learns of changes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Freshness {
@@ -109,6 +111,22 @@ impl Index {
             }
         };
         Ok(state.snapshot.insert(snapshot).clone())
+    }
+
+    /// The files that are not ignored, sorted, with their languages, and what could not be listed. None is read.
+    pub fn list(&self) -> Result<(Vec<Listed>, Vec<Skipped>)> {
+        self.refuse_home()?;
+        let (settings, mut listing) = (IndexSettings::of(&self.root)?, Listing::default());
+        listing.update(&self.root, &settings, None, None)?;
+        let mut files: Vec<_> =
+            listing.entries().map(|entry| (entry.path.clone(), settings.language_of(&entry.path))).collect();
+        files.sort_by(|left, right| left.0.cmp(&right.0));
+        Ok((files, listing.skipped().cloned().collect()))
+    }
+
+    /// The language that a path's name gives it under the project's settings.
+    pub fn language_of(&self, path: &str) -> Result<Option<&'static Language>> {
+        Ok(IndexSettings::of(&self.root)?.language_of(path))
     }
 
     /// Where the facts are cached, unless no cache can be written.

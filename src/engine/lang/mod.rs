@@ -34,6 +34,8 @@ pub struct Language {
     pub repair: fn(text: &str) -> Option<Vec<u8>>,
     pub extract: fn(&mut Builder, root: Node),
     pub nodes: NodeKinds,
+    /// Whether a handler can say which exceptions it catches.
+    pub handlers_name_types: bool,
     pub rules: &'static Rules,
     pub editing: &'static Editing,
 }
@@ -58,6 +60,7 @@ impl Language {
         repair: |_| None,
         extract: |_, _| {},
         nodes: NodeKinds { identifiers: &["identifier"], nesting: &[], handlers: &[] },
+        handlers_name_types: true,
         rules: &Rules::PLAIN,
         editing: &Editing::PLAIN,
     };
@@ -105,23 +108,22 @@ impl Language {
     /// The language that a file's bytes are really in, and their encoded [`facts::Facts`].
     pub fn facts(&'static self, bytes: &[u8]) -> (&'static Language, Vec<u8>) {
         let text = text::decode(bytes);
-        // Text may hold a stray NUL, as in a string; a binary has many.
-        if memchr::memchr_iter(0, text.as_bytes()).count() * 200 > text.len() {
+        if text::is_binary(&text) {
             return (self, facts::skipped("binary"));
         }
         let language = self.of_text(&text);
+        let extracted = language.parse(&text).and_then(|syntax| language.facts_of(&syntax, &text));
+        (language, extracted.unwrap_or_else(facts::skipped))
+    }
+
+    /// The encoded facts of a parse of `text`. The error is the reason to skip the file.
+    pub fn facts_of(&'static self, syntax: &Syntax, text: &str) -> Result<Vec<u8>, &'static str> {
         let extracted = std::panic::catch_unwind(|| {
-            let syntax = language.parse(&text)?;
-            let mut builder = Builder::new(&text);
-            (language.extract)(&mut builder, syntax.root());
+            let mut builder = Builder::new(text);
+            (self.extract)(&mut builder, syntax.root());
             builder.sweep(syntax.root());
-            Ok(builder.finish(&syntax.errors))
+            builder.finish(&syntax.errors)
         });
-        (
-            language,
-            extracted
-                .unwrap_or(Err("a fault in lathe stopped its reading; please report it"))
-                .unwrap_or_else(facts::skipped),
-        )
+        extracted.map_err(|_| "a fault in lathe stopped its reading; please report it")
     }
 }
