@@ -2,10 +2,14 @@
 //!
 //! A [`Store`] shows one project its own lessons and the global ones. Which folders are one project is decided in
 //! `checkout`. Text becomes search terms in `terms`, which `recall` ranks by, and an [`Anchor`] ties a lesson to code.
+//! Verbs that show code add its [`Mentions`], and verbs that rename or move it call [`follow`].
 
 mod anchor;
 mod checkout;
+mod follow;
+mod mentions;
 mod recall;
+mod rows;
 mod store;
 mod terms;
 
@@ -15,6 +19,8 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 
 pub use self::anchor::Anchor;
+pub use self::follow::{Renamed, follow};
+pub use self::mentions::Mentions;
 pub use self::recall::Query;
 pub use self::store::{SCHEMA, Store, path};
 use crate::base::error::{Code, Result};

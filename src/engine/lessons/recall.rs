@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use rusqlite::{Connection, params};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::store::{EVIDENCE_MARK, ID_BITS, sql_list};
+use super::rows::{EVIDENCE_MARK, ID_BITS, sql_list};
 use super::terms::{self, Purpose, is_filler};
 
 pub struct Query {
@@ -20,7 +20,7 @@ pub struct Query {
 
 const MAX_TERMS: usize = 128;
 /// How many index entries a query reads. A term with more than its share is looked up among the newest lessons.
-const ENTRY_BUDGET: usize = 32_000;
+const ENTRY_BUDGET: usize = 20_000;
 /// How many lessons are ranked in full, besides the number asked for.
 const LEADERS: usize = 100;
 const FILLER_WEIGHT: f32 = 0.02;
@@ -119,6 +119,7 @@ impl Query {
             let among = if ids.len() == share { newest - oldest + 1 } else { newest };
             is_partial |= ids.len() == share;
             let weight = weight * (1.0 + among as f32 / ids.len() as f32).ln();
+            found.reserve(ids.len());
             ids.iter().for_each(|&id| *found.entry(id).or_default() += weight);
             weights.insert(term, weight);
             present.push((term, weight));

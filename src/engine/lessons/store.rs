@@ -4,11 +4,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+use rusqlite::{Connection, params};
 
-use super::anchor::{self, Anchor};
+use super::anchor::{self, Anchor, Versions};
 use super::checkout::{Checkout, GLOBAL};
-use super::terms::{self, Purpose};
+use super::rows::{insert, merge, rewrite, select, sql_list, unindex};
 use super::{Lesson, Query};
 use crate::base::db::{Db, Schema};
 use crate::base::error::{AtPath, Code, Error, Result};
@@ -34,16 +34,8 @@ pub struct Added {
     pub merged: bool,
 }
 
-/// The checkouts whose lessons a query may see, for `checkout IN (…)`.
-pub(super) fn sql_list(ids: &[i64]) -> String {
-    ids.iter().map(i64::to_string).collect::<Vec<_>>().join(", ")
-}
-
-/// A lesson's row in the text index is its checkout and its id, so a project's rows are a range of their own.
-pub(super) const ID_BITS: u32 = 40;
-/// Parts the terms of the summary and tags from those of the evidence.
-pub(super) const EVIDENCE_MARK: &str = " | ";
-const COLUMNS: &str = "id, ts, category, summary, evidence, tags, times_used, checkout";
+/// Adding more lessons than this at once leaves the index in many pieces, which slows queries.
+const BULK: usize = 1_000;
 
 impl<'p> Store<'p> {
     pub fn of(project: &'p Project) -> Store<'p> {
@@ -64,7 +56,11 @@ impl<'p> Store<'p> {
                     None => Ok(Added { id: insert(store, lesson, owner)?, merged: false }),
                 }
             };
-            lessons.iter().map(add).collect()
+            let added = lessons.iter().map(add).collect::<rusqlite::Result<_>>()?;
+            if lessons.len() > BULK {
+                store.execute("INSERT INTO lesson_terms (lesson_terms) VALUES ('optimize')", [])?;
+            }
+            Ok(added)
         })
     }
 
@@ -141,16 +137,44 @@ impl<'p> Store<'p> {
         })
     }
 
-    /// Runs queries that find lessons, and checks each lesson against its code.
-    pub(super) fn list(
-        &self,
-        find: impl FnOnce(&Connection, &[i64]) -> rusqlite::Result<Vec<Lesson>>,
-    ) -> Result<Vec<Lesson>> {
-        let found = self.read(|store, scope| {
-            let with_anchors = |lesson: Lesson| Ok((Anchor::all_of(store, lesson.id)?, lesson));
-            find(store, scope)?.into_iter().map(with_anchors).collect::<rusqlite::Result<Vec<_>>>()
+    /// The lessons that are tied to any of these files, most used first. `files` may stand in for some of them.
+    pub(super) fn tied_to(&self, paths: &[&str], files: impl FnOnce(&[&str]) -> Versions) -> Result<Vec<Lesson>> {
+        // Most files have none, and finding that out needs no word on which project this is.
+        let tied = self.with_existing(|db| {
+            db.read(|store| {
+                let mut any = store.prepare_cached("SELECT 1 FROM anchors WHERE path = ?")?;
+                paths.iter().map(|path| any.exists([path])).collect::<rusqlite::Result<Vec<_>>>()
+            })
         })?;
-        Ok(anchor::checked(self.project, found))
+        let paths: Vec<_> = paths.iter().zip(tied).filter_map(|(path, is_tied)| is_tied.then_some(*path)).collect();
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let clauses = "AND id IN (SELECT lesson FROM anchors WHERE path IN (SELECT value FROM json_each(?))) \
+            ORDER BY times_used DESC, id DESC";
+        let found = self.find(|store, scope| select(store, scope, clauses, [serde_json::json!(paths).to_string()]))?;
+        let mut lessons = anchor::checked(self.project, &mut files(&paths), found);
+        lessons.retain(|lesson| lesson.anchor.as_ref().is_some_and(|anchor| paths.contains(&&*anchor.path)));
+        Ok(lessons)
+    }
+
+    pub(super) fn add_anchors(&self, anchors: &[(i64, Anchor)]) -> Result<()> {
+        Db::open(&path()?, &SCHEMA)?.write(|store| anchors.iter().try_for_each(|(id, anchor)| anchor.save(store, *id)))
+    }
+
+    /// Finds lessons, and checks each against its code.
+    fn list(&self, query: impl FnOnce(&Connection, &[i64]) -> rusqlite::Result<Vec<Lesson>>) -> Result<Vec<Lesson>> {
+        Ok(anchor::checked(self.project, &mut Versions::new(), self.find(query)?))
+    }
+
+    fn find(
+        &self,
+        query: impl FnOnce(&Connection, &[i64]) -> rusqlite::Result<Vec<Lesson>>,
+    ) -> Result<Vec<(Vec<Anchor>, Lesson)>> {
+        self.read(|store, scope| {
+            let with_anchors = |lesson: Lesson| Ok((Anchor::all_of(store, lesson.id)?, lesson));
+            query(store, scope)?.into_iter().map(with_anchors).collect()
+        })
     }
 
     /// Runs queries with the ids of the checkouts that this project sees.
@@ -162,7 +186,7 @@ impl<'p> Store<'p> {
     }
 
     /// Creates no store. A server keeps its connection, idle between calls, until the file changes.
-    pub(super) fn with_existing<T: Default>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+    fn with_existing<T: Default>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         static KEPT: Mutex<Option<([i64; 3], Db)>> = Mutex::new(None);
         let path = path()?;
         let version = match path.metadata().at(&path) {
@@ -197,96 +221,4 @@ impl<'p> Store<'p> {
 
 fn unknown(id: i64) -> Error {
     Code::NotFound.error(format!("this project has no lesson {id}"), "recall or list the lessons to see their ids")
-}
-
-/// Lessons without their anchors. `clauses` continue a `WHERE`.
-pub(super) fn select(
-    store: &Connection,
-    scope: &[i64],
-    clauses: &str,
-    values: impl Params,
-) -> rusqlite::Result<Vec<Lesson>> {
-    let lesson_of = |row: &Row| {
-        Ok(Lesson {
-            id: row.get(0)?,
-            ts: row.get(1)?,
-            category: row.get(2)?,
-            summary: row.get(3)?,
-            evidence: row.get(4)?,
-            tags: row.get_ref(5)?.as_str()?.split_terminator(',').map(str::to_owned).collect(),
-            times_used: row.get(6)?,
-            global: row.get::<_, i64>(7)? == GLOBAL,
-            ..Lesson::default()
-        })
-    };
-    let query = format!("SELECT {COLUMNS} FROM lessons WHERE checkout IN ({}) {clauses}", sql_list(scope));
-    store.prepare_cached(&query)?.query_map(values, lesson_of)?.collect()
-}
-
-/// Folds `new` into its duplicate, if it has one: a lesson with the same text about the same code.
-fn merge(store: &Connection, new: &Lesson, peers: &[i64]) -> rusqlite::Result<Option<i64>> {
-    for old in select(store, peers, "AND digest = ?", [digest(new)])? {
-        let anchors = Anchor::all_of(store, old.id)?;
-        let same_code = anchors.is_empty() || new.anchor.iter().all(|new| anchors.iter().any(|old| old.is_at(new)));
-        if !same_code || old.category.is_some() && new.category.is_some() && old.category != new.category {
-            continue;
-        }
-        let both = Lesson {
-            category: old.category.clone().or(new.category.clone()),
-            tags: [&old.tags[..], &new.tags].concat(),
-            times_used: old.times_used.max(new.times_used),
-            ..old.clone()
-        };
-        // Where the tags of both are too many, they stay two lessons.
-        let Ok(both) = both.checked() else { continue };
-        if (&both.category, &both.tags, both.times_used) != (&old.category, &old.tags, old.times_used) {
-            let owner = store.query_row("SELECT checkout FROM lessons WHERE id = ?", [old.id], |row| row.get(0))?;
-            rewrite(store, &both, owner)?;
-        }
-        new.anchor.iter().try_for_each(|anchor| anchor.save(store, old.id))?;
-        return Ok(Some(old.id));
-    }
-    Ok(None)
-}
-
-/// An imported lesson keeps its id, which conventions may cite, unless that was ever given out here.
-fn insert(store: &Connection, lesson: &Lesson, owner: i64) -> rusqlite::Result<i64> {
-    let last = "SELECT seq FROM sqlite_sequence WHERE name = 'lessons'";
-    let last: i64 = store.prepare_cached(last)?.query_row([], |row| row.get(0)).optional()?.unwrap_or(0);
-    let id = if (last + 1..=i32::MAX.into()).contains(&lesson.id) { lesson.id } else { last + 1 };
-    let values = "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)";
-    write(store, &format!("INSERT INTO lessons ({COLUMNS}, digest, terms) {values}"), id, lesson, owner)?;
-    lesson.anchor.iter().try_for_each(|anchor| anchor.save(store, id))?;
-    Ok(id)
-}
-
-fn rewrite(store: &Connection, lesson: &Lesson, owner: i64) -> rusqlite::Result<()> {
-    unindex(store, lesson.id)?;
-    let values = "(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) WHERE id = ?1";
-    write(store, &format!("UPDATE lessons SET ({COLUMNS}, digest, terms) = {values}"), lesson.id, lesson, owner)
-}
-
-fn write(store: &Connection, statement: &str, id: i64, lesson: &Lesson, owner: i64) -> rusqlite::Result<()> {
-    let Lesson { ts, category, summary, evidence, times_used, .. } = lesson;
-    let tags = lesson.tags.join(",");
-    let terms = [&format!("{summary} {tags}"), evidence].map(|text| terms::of(text, Purpose::Index).join(" "));
-    let terms = terms.join(EVIDENCE_MARK);
-    let values = params![id, ts, category, summary, evidence, tags, times_used, owner, digest(lesson), terms];
-    store.prepare_cached(statement)?.execute(values)?;
-    let index = "INSERT INTO lesson_terms (rowid, terms) VALUES (?, ?)";
-    store.prepare_cached(index)?.execute(params![owner << ID_BITS | id, terms]).map(drop)
-}
-
-fn unindex(store: &Connection, id: i64) -> rusqlite::Result<()> {
-    let delete = format!(
-        "INSERT INTO lesson_terms (lesson_terms, rowid, terms) \
-         SELECT 'delete', checkout << {ID_BITS} | id, terms FROM lessons WHERE id = ?"
-    );
-    store.prepare_cached(&delete)?.execute([id]).map(drop)
-}
-
-/// Equal for texts that differ only in white space.
-fn digest(lesson: &Lesson) -> i64 {
-    let words = [&lesson.summary, &lesson.evidence].map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
-    xxhash_rust::xxh3::xxh3_64(words.join("\n").as_bytes()).cast_signed()
 }

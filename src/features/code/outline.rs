@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::base::error::Result;
 use crate::base::text::{Lines, count};
 use crate::engine::index::Source;
+use crate::engine::lessons::Mentions;
 use crate::engine::symbols::{Symbol, skeleton};
 use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
 
@@ -24,6 +25,8 @@ pub struct FileOutline {
     source: Source,
     #[serde(flatten)]
     syntax: SyntaxErrors,
+    #[serde(flatten)]
+    lessons: Mentions,
 }
 
 fn symbols_of<S: Serializer>(source: &Source, serializer: S) -> Result<S::Ok, S::Error> {
@@ -71,6 +74,7 @@ impl Verb for Outline {
             path: source.path.to_string(),
             language: source.language().name,
             syntax: SyntaxErrors::of(&source),
+            lessons: Mentions::of(&project, &source.path, None),
             source,
         })
     }
@@ -84,6 +88,7 @@ impl Report for FileOutline {
         let symbols = facts.outline.iter().filter(|entry| facts.is_symbol(entry)).count();
         text.line(format_args!("{} ({}, {})", self.path, self.language, count(symbols, "symbol")));
         self.syntax.render(text);
+        self.lessons.lines().for_each(|line| text.line(line));
         skeleton(facts).for_each(|line| text.row(line));
     }
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::Result;
 use crate::base::text::Lines;
 use crate::engine::facts::Outlined;
+use crate::engine::lessons::Mentions;
 use crate::engine::symbols::{Symbol, locate};
 use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
 
@@ -25,6 +26,8 @@ pub struct Definition {
     /// The line at which `source` starts.
     start_line: u32,
     source: String,
+    #[serde(flatten)]
+    lessons: Mentions,
     #[serde(skip)]
     parts: Vec<Part>,
 }
@@ -55,11 +58,14 @@ impl Verb for Show {
 
     fn run(self, call: &Call) -> Result<Definition> {
         let address = self.filepath.map_or(self.symbol.clone(), |path| format!("{path}:{}", self.symbol));
-        let located = locate(&*call.project()?, &call.task, &address)?;
+        let project = call.project()?;
+        let located = locate(&project, &call.task, &address)?;
         let (text, lines) = (&located.source.text, Lines::new(&located.source.text));
         let parts: Vec<_> = located.entries.iter().map(|entry| Part::of(entry, text, &lines)).collect();
         let source = parts.iter().map(|part| part.text.as_str()).collect::<Vec<_>>().join("\n");
-        Ok(Definition { symbol: located.symbol(), start_line: parts[0].first_line, source, parts })
+        let symbol = located.symbol();
+        let lessons = Mentions::of(&project, &symbol.path, Some(&symbol.qualified));
+        Ok(Definition { symbol, start_line: parts[0].first_line, source, lessons, parts })
     }
 }
 
@@ -72,5 +78,6 @@ impl Report for Definition {
             text.heading(format_args!("{path}:{}-{} {kind} {qualified}", part.first_line, part.last_line));
             text.rows(&part.text);
         }
+        self.lessons.lines().for_each(|line| text.line(line));
     }
 }

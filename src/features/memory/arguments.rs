@@ -8,7 +8,8 @@ use serde::Deserialize;
 
 use crate::base::error::{Code, Result};
 use crate::engine::lessons::Anchor;
-use crate::engine::project::Project;
+use crate::engine::symbols::locate;
+use crate::verb::Call;
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -36,7 +37,20 @@ pub fn within<N: PartialOrd + Display>(name: &str, number: N, range: RangeInclus
     Ok(number)
 }
 
-/// What a lesson is to be tied to, if anything.
-pub fn anchor(project: &Project, symbol: Option<String>, file: Option<String>) -> Result<Option<Anchor>> {
-    symbol.or(file).filter(|path| !path.is_empty()).map(|path| Anchor::to_file(project, &path)).transpose()
+/// What a lesson is to be tied to, if anything. A file may be given as the symbol, or narrow the search for it.
+pub fn anchor(call: &Call, symbol: Option<String>, file: Option<String>) -> Result<Option<Anchor>> {
+    let project = call.project()?;
+    let to_symbol = |address: &str| locate(&project, &call.task, address).map(|located| Anchor::to_symbol(&located));
+    let anchor = match [symbol, file].map(|given| given.filter(|given| !given.trim().is_empty())) {
+        [None, None] => return Ok(None),
+        [None, Some(file)] => Anchor::to_file(&project, &file),
+        [Some(file), None] if file.contains(['.', '/']) && project.root.join(&file).is_file() => {
+            Anchor::to_file(&project, &file)
+        }
+        [Some(symbol), Some(file)] if !symbol.starts_with(&format!("{file}:")) => {
+            to_symbol(&format!("{file}:{symbol}"))
+        }
+        [Some(symbol), _] => to_symbol(&symbol),
+    };
+    anchor.map(Some)
 }

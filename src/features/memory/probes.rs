@@ -1,11 +1,10 @@
 //! What `health` and `doctor` say of the lesson store and AGENTS.md.
 
-use rustix::fs::{Access, access};
 use serde_json::{Map, Value, json};
 
 use super::conventions::FILE;
 use crate::base::db::Db;
-use crate::base::error::AtPath;
+use crate::base::paths;
 use crate::base::text::count;
 use crate::engine::lessons::{self, SCHEMA, Store};
 use crate::verb::{Call, Probe};
@@ -25,8 +24,7 @@ pub fn store(call: &Call) -> Vec<Probe> {
             "db_size_bytes": path.metadata().map_or(0, |file| file.len()),
             "lessons_total": total,
         }));
-        let nearest = path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(&path);
-        let probe = match access(nearest, Access::WRITE_OK).map_err(std::io::Error::from).at(nearest) {
+        let probe = match paths::check_writable(&path) {
             Ok(()) => Probe::ok(
                 "lessons",
                 format!("{} for this project in {}", count(total as usize, "lesson"), path.display()),
@@ -48,7 +46,7 @@ pub fn integrity(_: &Call) -> Vec<Probe> {
 pub fn conventions(call: &Call) -> Vec<Probe> {
     let Ok(project) = call.project() else { return Vec::new() };
     let path = project.root.join(FILE);
-    let writable = access(if path.exists() { &path } else { &project.root }, Access::WRITE_OK).is_ok();
+    let writable = paths::check_writable(&path).is_ok();
     let state = match (path.exists(), writable) {
         (false, _) => " (absent)",
         (true, false) => " (read-only)",

@@ -60,7 +60,7 @@ impl Verb for Record {
             evidence: self.evidence.unwrap_or_default(),
             tags: self.tags.into_iter().collect(),
             global: self.global,
-            anchor: arguments::anchor(&project, self.symbol, self.file)?,
+            anchor: arguments::anchor(call, self.symbol, self.file)?,
             ..Lesson::default()
         };
         let (new, store) = (new.checked()?, Store::of(&project));

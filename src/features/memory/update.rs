@@ -51,7 +51,7 @@ impl Verb for Update {
         }
         let project = call.project()?;
         let store = Store::of(&project);
-        let mut anchor = arguments::anchor(&project, self.symbol, self.file)?;
+        let mut anchor = arguments::anchor(call, self.symbol, self.file)?;
         if self.confirm && anchor.is_none() {
             anchor = store.get(self.lesson_id)?.anchor.map(|old| old.confirmed(&project)).transpose()?;
         }

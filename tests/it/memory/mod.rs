@@ -1,5 +1,6 @@
 //! Lessons and conventions.
 
+mod anchors;
 mod conventions;
 mod durability;
 mod projects;
