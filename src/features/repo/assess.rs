@@ -10,6 +10,7 @@ use super::store::{Folder, Repository};
 use crate::base::error::{Code, Result};
 use crate::base::sha256_hex;
 use crate::base::text::count;
+use crate::engine::lang::Language;
 use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
 
 /// Assess the snapshot of a repository or a folder of it, and store the result.
@@ -61,7 +62,7 @@ impl Verb for Assess {
         let (mut size, mut languages, mut listing) = (Size::default(), BTreeMap::<_, Size>::new(), String::new());
         for file in folder.files(&snapshot) {
             listing.extend([&file.path[folder.0.len()..], "\0", &file.blob, "\0"]);
-            let language = None.map(|name| languages.entry(name).or_default());
+            let language = Language::of_path(&file.path).map(|language| languages.entry(language.name).or_default());
             for size in language.into_iter().chain([&mut size]) {
                 size.files += 1;
                 size.bytes += file.size;

@@ -184,6 +184,7 @@ fn an_assessment_is_stored_and_its_fingerprint_follows_content_alone() {
         json!({"found": true, "assessment": part})
     );
     assert_eq!(world.json(&["repo", "assessment", "project"]), json!({"found": false, "assessment": null}));
+    assert_eq!(part["languages"], json!({"python": {"files": 1, "bytes": 39}}));
     world.write("elsewhere.txt", "");
     assert_eq!(assess("server")["content_fingerprint"], part["content_fingerprint"]);
     world.write("server/main.py", "changed");
