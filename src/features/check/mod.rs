@@ -1,5 +1,6 @@
 //! check
 
+mod analyze;
 mod finding;
 mod lint;
 mod sandbox;
@@ -8,7 +9,12 @@ use crate::verb::{Entry, Feature};
 
 pub fn feature() -> Feature {
     Feature {
-        verbs: vec![Entry::of::<lint::Lint>(), Entry::of::<sandbox::Run>(), Entry::of::<sandbox::Clean>()],
+        verbs: vec![
+            Entry::of::<analyze::Analyze>(),
+            Entry::of::<lint::Lint>(),
+            Entry::of::<sandbox::Run>(),
+            Entry::of::<sandbox::Clean>(),
+        ],
         probes: vec![sandbox::probe],
         ..Feature::default()
     }

@@ -1,0 +1,67 @@
+//! The findings, as text, JSON or SARIF.
+
+use std::collections::BTreeMap;
+
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+use super::sarif;
+use crate::base::text::count;
+use crate::engine::index::Skipped;
+use crate::features::check::finding::Finding;
+use crate::verb::{Report, Text};
+
+pub struct Analysis {
+    pub scanned_path: String,
+    pub files: usize,
+    pub findings: Vec<Finding>,
+    pub skipped: Vec<Skipped>,
+    pub holds: bool,
+    pub as_sarif: bool,
+}
+
+impl Analysis {
+    fn summary(&self) -> String {
+        let mut by_rule = BTreeMap::<&str, usize>::new();
+        self.findings.iter().for_each(|finding| *by_rule.entry(&finding.rule).or_default() += 1);
+        let by_rule: Vec<_> = by_rule.iter().map(|(rule, times)| format!("{times} {rule}")).collect();
+        let mut summary = format!("{} in {}", count(self.findings.len(), "finding"), count(self.files, "file"));
+        summary.extend((!by_rule.is_empty()).then(|| format!(" ({})", by_rule.join(", "))));
+        summary.extend(
+            (!self.skipped.is_empty()).then(|| format!("; {} not checked in full", count(self.skipped.len(), "path"))),
+        );
+        summary
+    }
+}
+
+impl Serialize for Analysis {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Analysis { scanned_path, files, findings, skipped, .. } = self;
+        let document = match self.as_sarif {
+            true => sarif::log(findings, skipped),
+            false => json!({
+                "report_markdown": self.summary(), "scanned_path": scanned_path, "files": files,
+                "findings": findings, "skipped": skipped,
+            }),
+        };
+        document.serialize(serializer)
+    }
+}
+
+impl Report for Analysis {
+    const ROWS: &[&str] = &["findings", "skipped"];
+
+    fn render(&self, text: &mut Text) {
+        if self.as_sarif {
+            return text.line(format_args!("{:#}", sarif::log(&self.findings, &self.skipped)));
+        }
+        text.line(self.summary());
+        self.findings.iter().for_each(|finding| text.row(finding));
+        text.heading("not checked in full:");
+        self.skipped.iter().for_each(|skipped| text.row(skipped));
+    }
+
+    fn holds(&self) -> bool {
+        self.holds
+    }
+}
