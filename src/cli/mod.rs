@@ -25,7 +25,8 @@ pub fn main() -> ExitCode {
     // Help and suggestions need the whole tree.
     let parsed = tree::build(&session, Some(&typed))
         .try_get_matches()
-        .or_else(|_| tree::build(&session, None).try_get_matches());
+        .or_else(|_| tree::build(&session, None).try_get_matches())
+        .and_then(tree::refuse_stranded_options);
     let matches = match parsed {
         Ok(matches) => matches,
         Err(error) => return explain_usage(&session, &typed, &error),

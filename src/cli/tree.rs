@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use clap::{Arg, ArgAction, ArgMatches, Args, Command, value_parser};
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, Id, value_parser};
 
 use crate::base::identity;
 use crate::mcp;
@@ -99,4 +101,17 @@ pub fn chosen(mut matches: &ArgMatches) -> (String, &ArgMatches) {
         matches = inner;
     }
     (words.join(" "), matches)
+}
+
+/// An option between a verb and its subcommand, as in `usage --days 3 daily`, would be dropped without a word.
+pub fn refuse_stranded_options(matches: ArgMatches) -> Result<ArgMatches, clap::Error> {
+    let mut level = &matches;
+    while let Some((word, inner)) = level.subcommand() {
+        let was_typed = |id: &str| level.value_source(id) == Some(ValueSource::CommandLine);
+        if level.ids().map(Id::as_str).any(|id| !["directory", "json"].contains(&id) && was_typed(id)) {
+            return Err(clap::Error::raw(ErrorKind::ArgumentConflict, format!("put the options after `{word}`\n")));
+        }
+        level = inner;
+    }
+    Ok(matches)
 }
