@@ -1,7 +1,69 @@
-//! usage
+//! What coding agents used and what it cost, from their own logs.
+//!
+//! [`logs`] reads each request once, the [`catalogue`] prices it, [`tally`] adds requests up for every report alike, and
+//! [`go`] holds them against the limits of OpenCode's Go plans.
 
-use crate::verb::Feature;
+mod calendar;
+mod catalogue;
+mod go;
+mod logs;
+mod meter;
+mod prices;
+mod reports;
+mod tally;
+mod view;
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::config::{Config, Section};
+use crate::base::error::Result;
+use crate::verb::{Entry, Feature};
 
 pub fn feature() -> Feature {
-    Feature::default()
+    Feature {
+        verbs: vec![
+            Entry::of::<reports::Overview>(),
+            Entry::of::<reports::Daily>(),
+            Entry::of::<reports::Hourly>(),
+            Entry::of::<reports::Sessions>(),
+            Entry::of::<reports::ByModel>(),
+            Entry::of::<prices::Plans>(),
+            Entry::of::<prices::Models>(),
+            Entry::of::<prices::Print>(),
+        ],
+        ..Feature::default()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    /// Neither the logs nor the account tell which plan it is.
+    plan: catalogue::Plan,
+    /// When the subscription began, which fixes its months.
+    subscribed: Option<toml::Value>,
+    /// A file of prices to use instead of lathe's own.
+    catalogue: Option<PathBuf>,
+    /// Whether to ask the account for its meters.
+    meter: bool,
+    meter_url: String,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        let meter_url = "https://opencode.ai/zen/go/v1/usage".to_owned();
+        Settings { plan: catalogue::Plan::Go, subscribed: None, catalogue: None, meter: true, meter_url }
+    }
+}
+
+impl Section for Settings {
+    const NAME: &str = "usage";
+}
+
+impl Settings {
+    fn read() -> Result<Settings> {
+        Config::of_user()?.section()
+    }
 }
