@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Diagnostic, Origin, Place, block_length, compilers, group};
+use super::{Diagnostic, Origin, Place, Reader, block_length, compilers, group};
 
 /// `---- name stdout ----` and what the test printed.
 pub fn test_section(lines: &[&str], found: &mut Vec<Diagnostic>) -> Option<usize> {
@@ -12,23 +12,18 @@ pub fn test_section(lines: &[&str], found: &mut Vec<Diagnostic>) -> Option<usize
     let test = section_title(lines[0])?;
     let length = block_length(lines, |line| section_title(line).is_some() || line == "failures:");
     let body = &lines[1..length];
-    let mut inner = Vec::new();
-    // A documentation test can fail to compile.
-    (0..body.len()).find_map(|at| {
-        panic(&body[at..], &mut inner)
-            .or_else(|| compilers::with_arrow(&body[at..], &mut inner))
-            .filter(|_| inner.iter().any(|it| !it.is_warning))
-    });
-    let mut failure = inner.into_iter().find(|it| !it.is_warning).unwrap_or_else(|| {
-        let last = body.iter().rfind(|line| !line.is_empty()).unwrap_or(&"failed");
-        let verdict =
-            body.iter().rfind(|line| line.starts_with("Error: ")).unwrap_or(last).trim_start_matches("note: ");
-        Diagnostic::new(
-            "cargo test",
-            verdict,
-            captures!(r" at (?<path>\S+):(?<line>[0-9]+):(?<column>[0-9]+)$", verdict).map(Place::of),
-        )
-    });
+    // A documentation test can also fail to compile.
+    let mut failure =
+        first_error(body, panic).or_else(|| first_error(body, compilers::with_arrow)).unwrap_or_else(|| {
+            let last = body.iter().rfind(|line| !line.is_empty()).unwrap_or(&"failed");
+            let verdict =
+                body.iter().rfind(|line| line.starts_with("Error: ")).unwrap_or(last).trim_start_matches("note: ");
+            Diagnostic::new(
+                "cargo test",
+                verdict,
+                captures!(r" at (?<path>\S+):(?<line>[0-9]+):(?<column>[0-9]+)$", verdict).map(Place::of),
+            )
+        });
     // The line of a panic in a documentation test is one of the generated program.
     if let Some(example) = captures!(r"^(?<path>.+?) - .*\(line (?<line>[0-9]+)\)", test).map(Place::of)
         && failure.origin == Origin::Trace
@@ -38,6 +33,14 @@ pub fn test_section(lines: &[&str], found: &mut Vec<Diagnostic>) -> Option<usize
     }
     found.push(Diagnostic { tool: "cargo test", ..failure.of_test(test) });
     Some(length)
+}
+
+fn first_error(lines: &[&str], reader: Reader) -> Option<Diagnostic> {
+    (0..lines.len()).find_map(|at| {
+        let mut found = Vec::new();
+        reader(&lines[at..], &mut found);
+        found.pop().filter(|diagnostic| !diagnostic.is_warning && !diagnostic.places.is_empty())
+    })
 }
 
 fn section_title(line: &str) -> Option<&str> {

@@ -100,7 +100,7 @@ fn parse_line(line: &str) -> Option<(&'static str, Captures<'_>)> {
         "ruff",
         ":",
         r"^(?<path>[^\s:][^:]*\.(?:pyi?|ipynb|toml))(?::cell [0-9]+)?:(?<line>[0-9]+):(?<column>[0-9]+): ",
-        r"(?<rule>[A-Z]+[0-9]+|invalid-syntax|SyntaxError):? (?:\[\*\] )?(?<message>.*)"
+        r"(?<rule>[A-Z]+[0-9]+|[a-z]+(?:-[a-z0-9]+)+|SyntaxError):? (?:\[\*\] )?(?<message>.*)"
     );
     format_of!("go", ".go:", r"^(?:vet: )?(?<path>[^\s:][^:]*\.go):(?<line>[0-9]+):(?<column>[0-9]+): (?<message>.*)");
     format_of!(

@@ -11,14 +11,19 @@ pub fn section(lines: &[&str], found: &mut Vec<Diagnostic>) -> Option<usize> {
     if banner(lines[0], '=') == Some("PASSES") {
         return Some(block_length(lines, |line| banner(line, '=').is_some()));
     }
-    let title =
-        banner(lines[0], '_').or_else(|| lines[0].starts_with("ImportError while loading conftest").then_some(""))?;
-    let length = block_length(lines, |line| banner(line, '_').or(banner(line, '=')).is_some());
+    let title = section_title(lines[0])?;
+    let length = block_length(lines, |line| section_title(line).or(banner(line, '=')).is_some());
     let body = &lines[1..block_length(&lines[..length], |line| banner(line, '-').is_some())];
-    let failure = exception(body).filter(|failure| !failure.places.is_empty())?;
+    // The tracebacks of an exception group stand behind bars.
+    let body: Vec<_> = body.iter().map(|line| line.trim_start().strip_prefix("| ").unwrap_or(line)).collect();
+    let failure = exception(&body).filter(|failure| !failure.places.is_empty())?;
     let prefixes = ["ERROR at setup of ", "ERROR at teardown of ", "ERROR collecting ", "[doctest] "];
     found.push(failure.of_test(prefixes.iter().find_map(|prefix| title.strip_prefix(prefix)).unwrap_or(title)));
     Some(length)
+}
+
+fn section_title(line: &str) -> Option<&str> {
+    banner(line, '_').or_else(|| line.starts_with("ImportError while loading conftest").then_some(""))
 }
 
 /// The title between two runs of `rule`.
@@ -35,7 +40,11 @@ pub fn traceback(lines: &[&str], found: &mut Vec<Diagnostic>) -> Option<usize> {
         None => 0,
     };
     // A syntax error in the main file has no first line.
-    lines.get(start).filter(|line| **line == TRACEBACK || line.starts_with("  File \""))?;
+    let is_syntax_error =
+        |line: &&str| ["SyntaxError", "IndentationError", "TabError"].iter().any(|name| line.starts_with(name));
+    lines.get(start).filter(|line| {
+        **line == TRACEBACK || line.starts_with("  File \"") && lines.iter().take(4).any(is_syntax_error)
+    })?;
     let mut end = start;
     loop {
         end = lines.len().min(end + block_length(&lines[end..], |line| !line.starts_with(' ')) + 1);

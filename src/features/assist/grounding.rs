@@ -1,5 +1,6 @@
 //! What a planner is told of the project.
 
+use super::mentioned;
 use super::quote::Prompt;
 use crate::base::error::Result;
 use crate::base::task::Task;
@@ -19,5 +20,9 @@ pub fn add(prompt: &mut Prompt, project: &Project, request: &str, task: &Task) -
         &lessons.iter().map(|lesson| format!("{lesson}\n")).collect::<String>(),
         25,
     );
-    task.check()
+    let snapshot = project.index.snapshot(task)?;
+    let symbols = mentioned::symbols(&snapshot, request, request);
+    let symbols: String = symbols.iter().map(|symbol| format!("{symbol}: {}\n", symbol.signature)).collect();
+    prompt.quote("Symbols that the request may mean", &symbols, 20);
+    Ok(())
 }

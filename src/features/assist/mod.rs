@@ -4,6 +4,7 @@ mod compress;
 mod fix;
 mod fix_loop;
 mod grounding;
+mod mentioned;
 mod quote;
 mod realize;
 mod sdd;

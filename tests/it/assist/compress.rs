@@ -52,6 +52,13 @@ const CASES: &[(&str, &str, usize, &str)] = &[
         1,
         "t.py:3: AssertionError: 1 != 2 (in test_sum)",
     ),
+    (
+        "python-group",
+        "echo 'def test_g(): raise ExceptionGroup(\"two\", [OSError()])' >test_g.py; pytest test_g.py",
+        1,
+        "test_g.py:1: ExceptionGroup: two",
+    ),
+    ("python-ruff-preview", "ruff check --preview --output-format concise --select F shop", 1, "shop/cart.py:2: ["),
     ("python-ruff", "ruff check --select F shop", 1, "shop/cart.py:2: [F401] `os` imported but unused"),
     (
         "rust-test",
@@ -65,12 +72,13 @@ const CASES: &[(&str, &str, usize, &str)] = &[
         1,
         "src/lib.rs:11: panicked: assertion `left == right` failed",
     ),
+    ("rust-result", "cargo test --lib errs", 1, "Error: \"no luck\" (in errs)"),
     ("rust-doc", "cargo test --doc", 1, "src/lib.rs:1: panicked: assertion `left == right` failed left: 7 right: 10"),
     (
         "rust-build",
         "echo 'fn f() -> u32 { \"x\" }' >>src/lib.rs; cargo test",
         1,
-        "src/lib.rs:22: [E0308] mismatched types: expected `u32`, found `&str`",
+        "src/lib.rs:23:  [E0308] mismatched types: expected `u32`, found `&str`",
     ),
     ("node-tsc", "tsc --noEmit", 2, "src/price.ts:1: [TS2322] Type 'string' is not assignable to type 'number'."),
     ("node-tsc-pretty", "tsc --noEmit --pretty", 2, "src/price.ts:1: [TS2322] Type 'string' is not assignable"),

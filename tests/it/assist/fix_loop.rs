@@ -244,5 +244,6 @@ fn a_real_pytest_failure_is_fixed() {
     );
     Run::of(with_real_tools(&mut world.command(&["assist", "loop", "get it green", "pytest -q -k three"]))).succeeded();
     assert!(world.read("shop/cart.py").contains("n * 2"));
-    assert!(prompts(&server)[0].contains("File tests/test_cart.py"));
+    // The output names only the test; the code that it calls is found through the index.
+    assert!(prompts(&server)[0].contains("def double(n):\n    return n + 2"), "{:?}", prompts(&server));
 }

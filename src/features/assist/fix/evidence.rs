@@ -1,89 +1,104 @@
-//! The code that the model is shown: what the failure points to, as it is in the draft.
+//! The code that the model is shown: what the failure points to and what that uses, as it is in the draft.
 
-use std::collections::BTreeSet;
+use std::ops::Range;
 
 use super::Draft;
 use crate::base::error::Result;
 use crate::base::task::Task;
 use crate::engine::diagnostics::Log;
+use crate::engine::index::Snapshot;
+use crate::features::assist::mentioned;
 use crate::features::assist::quote::Prompt;
 
 const MAX_FILES: usize = 12;
+const MAX_SPANS: usize = 48;
 const MAX_FAILURES: usize = 5;
-/// How many lines on each side of a place are shown of a file that is too long to show whole.
-const MARGIN: usize = 40;
+/// How many lines around a span are shown of a file that is too long to show whole.
+const MARGIN: usize = 20;
+/// A failed assertion names only the test, so its calls are followed, and theirs.
+const HOPS: usize = 2;
 
-/// Files and their lines of interest, the most telling first.
-#[derive(Default)]
-struct Sources(Vec<Source>);
-
-struct Source {
-    path: String,
-    text: String,
-    lines: BTreeSet<usize>,
+struct Evidence<'a> {
+    draft: &'a Draft<'a>,
+    /// Paths and texts.
+    files: Vec<(String, String)>,
+    /// Places in `files` and their lines from 0, the most telling first.
+    spans: Vec<(usize, Range<usize>)>,
 }
 
 /// `mentions` is text in which paths and names are looked for.
 pub fn add(prompt: &mut Prompt, draft: &Draft, log: Option<&Log>, mentions: &str, task: &Task) -> Result<()> {
-    let mut sources = Sources::default();
-    let errors = log
-        .iter()
-        .flat_map(|log| log.root_error().into_iter().chain(log.diagnostics.iter().filter(|it| !it.is_warning)));
-    for place in errors.take(MAX_FAILURES).flat_map(|error| &error.places) {
-        sources.add(draft, &place.path, place.line as usize);
+    let mut evidence = Evidence { draft, files: Vec::new(), spans: Vec::new() };
+    let others = log.iter().flat_map(|log| log.diagnostics.iter().filter(|diagnostic| !diagnostic.is_warning));
+    let errors: Vec<_> = log.and_then(Log::root_error).into_iter().chain(others).take(MAX_FAILURES).collect();
+    for place in errors.iter().flat_map(|error| &error.places) {
+        evidence.add_line(&place.path, place.line as usize);
     }
     // Output in an unknown format may still name files.
-    let output = log.filter(|_| sources.0.is_empty()).map(|log| log.excerpt(8_000)).unwrap_or_default();
-    let words = [mentions, &output]
-        .into_iter()
-        .flat_map(|text| text.split(|it: char| it.is_whitespace() || "\"'`,;()<>=".contains(it)));
+    let output = log.filter(|_| evidence.files.is_empty()).map(|log| log.excerpt(8_000)).unwrap_or_default();
+    let tests = errors.iter().map(|error| error.test.as_str());
+    let mentions = tests.chain([mentions, &output]).collect::<Vec<_>>().join("\n");
+    let words = mentions.split(|letter: char| letter.is_whitespace() || "\"'`,;()<>=".contains(letter));
     for word in words.filter(|word| word.contains(['.', '/'])).take(2_000) {
         let mut parts = word.trim_end_matches('.').split(':');
-        sources.add(draft, parts.next().unwrap_or(word), parts.next().and_then(|line| line.parse().ok()).unwrap_or(0));
+        evidence.add_line(parts.next().unwrap_or(word), parts.next().and_then(|line| line.parse().ok()).unwrap_or(0));
     }
-    draft.changes().keys().filter(|path| !path.starts_with("openspec/")).for_each(|path| sources.add(draft, path, 0));
-    task.check()?;
-    for (shown, source) in sources.0.iter().enumerate() {
-        source.show(prompt, prompt.room() / (sources.0.len() - shown).min(3));
-    }
+    draft.changes().keys().filter(|path| !path.starts_with("openspec/")).for_each(|path| evidence.add_line(path, 0));
+    evidence.follow_names(&*draft.project.index.snapshot(task)?, &mentions);
+    evidence.show(prompt);
     Ok(())
 }
 
-impl Sources {
-    /// A line of 0 is the file as a whole.
-    fn add(&mut self, draft: &Draft, path: &str, line: usize) {
-        let path = path.trim_start_matches("./");
-        let lines = (line > 0).then_some(line);
-        if let Some(known) = self.0.iter_mut().find(|known| known.path == path) {
-            known.lines.extend(lines);
-        } else if self.0.len() < MAX_FILES
-            && let Some(text) = draft.text(path)
-        {
-            self.0.push(Source { path: path.to_owned(), text, lines: lines.into_iter().collect() });
-        }
+impl Evidence<'_> {
+    /// A line of 0 is the file's beginning.
+    fn add_line(&mut self, path: &str, line: usize) {
+        self.add_span(path, line.saturating_sub(MARGIN / 2)..if line == 0 { 4 * MARGIN } else { line });
     }
-}
 
-impl Source {
-    fn show(&self, prompt: &mut Prompt, room: usize) {
-        if self.text.len() <= room || self.lines.is_empty() {
-            return prompt.quote(
-                &format!("File {}", self.path),
-                &self.text,
-                if self.text.len() <= room { 100 } else { 33 },
-            );
-        }
-        let all: Vec<_> = self.text.lines().collect();
-        let mut windows: Vec<std::ops::Range<usize>> = Vec::new();
-        for line in self.lines.iter().filter(|&&line| line <= all.len()) {
-            let (start, end) = (line.saturating_sub(MARGIN), all.len().min(line + MARGIN));
-            match windows.last_mut().filter(|last| last.end >= start) {
-                Some(last) => last.end = end,
-                None => windows.push(start..end),
+    fn add_span(&mut self, path: &str, lines: Range<usize>) {
+        let path = path.trim_start_matches("./");
+        let known = self.files.iter().position(|(known, _)| known == path);
+        let file = known.or_else(|| {
+            let text = (self.files.len() < MAX_FILES).then(|| self.draft.text(path))??;
+            self.files.push((path.to_owned(), text));
+            Some(self.files.len() - 1)
+        });
+        let span = file.map(|file| (file, lines));
+        self.spans.extend(span.filter(|span| self.spans.len() < MAX_SPANS && !self.spans.contains(span)));
+    }
+
+    fn follow_names(&mut self, snapshot: &Snapshot, mentions: &str) {
+        let (mut followed, mut mentions) = (0, mentions);
+        for _ in 0..HOPS {
+            let in_spans = self.spans[followed..].iter().flat_map(|(file, span)| {
+                let text = &self.files[*file].1;
+                // From the last line up, since that is where a test failed.
+                let lines: Vec<_> = text.lines().take(span.end).skip(span.start).collect();
+                mentioned::symbols(snapshot, &lines.into_iter().rev().collect::<Vec<_>>().join("\n"), text)
+            });
+            let symbols: Vec<_> = in_spans.chain(mentioned::symbols(snapshot, mentions, mentions)).collect();
+            (followed, mentions) = (self.spans.len(), "");
+            for symbol in symbols {
+                let start = (symbol.line as usize).saturating_sub(1);
+                self.add_span(&symbol.path, start..(symbol.end_line as usize).min(start + 10 * MARGIN));
             }
         }
-        for window in windows {
-            prompt.quote(&format!("File {}, from line {}", self.path, window.start + 1), &all[window].join("\n"), 50);
+    }
+
+    /// A file that takes no more than a quarter of the room is shown whole.
+    fn show(&self, prompt: &mut Prompt) {
+        let mut shown: Vec<(usize, Range<usize>)> = Vec::new();
+        for (file, span) in &self.spans {
+            let (path, text) = &self.files[*file];
+            if shown.iter().any(|(known, lines)| known == file && lines.start <= span.start && span.end <= lines.end) {
+                continue;
+            }
+            let (title, lines) = match span.start.saturating_sub(MARGIN) {
+                _ if text.len() <= prompt.room() / 4 => (format!("File {path}"), 0..usize::MAX),
+                start => (format!("File {path}, from line {}", start + 1), start..span.end + MARGIN),
+            };
+            prompt.quote(&title, &text.split_inclusive('\n').take(lines.end).skip(lines.start).collect::<String>(), 40);
+            shown.push((*file, lines));
         }
     }
 }

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use self::draft::Draft;
 use self::protected::Protection;
 pub use self::protected::Tests;
+use super::grounding;
 use super::quote::Prompt;
 use crate::base::config::Section;
 use crate::base::error::{Code, Result};
@@ -180,7 +181,7 @@ impl<'a> Fixer<'a> {
                 progress("testing");
                 trial.log = Some(self.test(draft, &mut attempt)?);
             }
-            if matches!(attempt.exit_code, Some(126 | 127)) {
+            if attempt.patch.is_none() && matches!(attempt.exit_code, Some(126 | 127)) {
                 trial.obstacle = Some(
                     "the test command cannot be started, which no patch mends; check it with `sandbox run`".into(),
                 );
@@ -230,6 +231,7 @@ impl<'a> Fixer<'a> {
             diff::parse(last_patch).unwrap_or_default().iter().map(|patch| patch.path).collect::<Vec<_>>().join("\n");
         let mentions = [step.name, &patched, &self.command, step.context].join("\n");
         evidence::add(&mut prompt, draft, trial.log.as_ref(), &mentions, self.task)?;
+        grounding::add(&mut prompt, draft.project, step.name, self.task)?;
 
         let rule = match self.tests {
             Tests::Frozen => "Do not change tests, manifests or the tests' configuration.",

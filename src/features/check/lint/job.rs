@@ -75,7 +75,11 @@ impl Job<'_> {
         let log = Log::read(&outcome.stdout.text, &self.project.root, &folder.to_string_lossy());
         let counted: Vec<_> = log.diagnostics.iter().filter(|it| self.counts(it, outcome.succeeded())).collect();
         let (status, reason) = self.judge(&outcome, &log, &counted);
-        let findings: Vec<_> = counted.into_iter().map(|diagnostic| self.finding(diagnostic)).collect();
+        let findings: Vec<_> = counted
+            .into_iter()
+            .filter(|_| status != Status::NothingToCheck)
+            .map(|diagnostic| self.finding(diagnostic))
+            .collect();
         Ok(Run {
             status,
             available: status != Status::Missing,
@@ -111,12 +115,13 @@ impl Job<'_> {
         };
         let has_errors = counted.iter().any(|diagnostic| !diagnostic.is_warning);
         if code != 0 && counted.is_empty() && (code == 127 || says(tools::MISSING).is_some()) {
-            let reason = format!("{}; install it in the project or on PATH", one_line(&log.text, 200));
+            let reason = format!(
+                "{}; install it in the project or on PATH, or add its folder to `sandbox.mounts`",
+                one_line(&log.text, 200)
+            );
             return (Status::Missing, Some(reason));
         }
-        if let Some(line) =
-            says(tools::IDLE).filter(|_| !has_errors && (code == 0 || code == 5 || self.tool.name == "go-vet"))
-        {
+        if let Some(line) = says(tools::IDLE).filter(|_| !has_errors && [0, tools::NO_TESTS].contains(&code)) {
             return (Status::NothingToCheck, Some(line));
         }
         let death = says(&[tools::DIED]).filter(|_| code != 0);

@@ -83,7 +83,9 @@ pub const TOOLS: &[Tool] = &[
 pub const MISSING: &[&str] =
     &["no such command: `clippy`", "is not installed for the toolchain", "rustup could not choose"];
 /// What a tool prints when it had nothing to check.
-pub const IDLE: &[&str] = &["No Python files found", "no tests ran", "no packages to vet", "File ignored because"];
+pub const IDLE: &[&str] = &["No Python files found", "no tests ran", "File ignored because"];
+/// pytest's exit code for that.
+pub const NO_TESTS: i32 = 5;
 /// What cargo prints when a test program died, with the exit code of a failed test.
 pub const DIED: &str = "(signal: ";
 
