@@ -122,6 +122,17 @@ impl<'t> Builder<'t> {
         self.defs[0].name = self.intern(name);
     }
 
+    /// Flags the file's top-level definitions whose names pass a test.
+    pub fn flag_top_level(&mut self, flags: Flags, test: impl Fn(&str) -> bool) {
+        for (name, id) in &self.names {
+            let top_level =
+                self.defs_of.get(id).into_iter().flatten().filter(|def| self.defs[def.index()].scope == ScopeId::FILE);
+            for def in top_level.filter(|_| test(name)).copied().collect::<Vec<_>>() {
+                self.defs[def.index()].flags |= flags;
+            }
+        }
+    }
+
     pub fn def(&mut self, id: DefId) -> &mut Def {
         &mut self.defs[id.index()]
     }

@@ -173,8 +173,12 @@ bitflags::bitflags! {
         const NARROWING = 1 << 10;
         /// A test, or code that only tests use.
         const TEST = 1 << 11;
-        /// A function whose calls give a promise of what it returns.
-        const ASYNC = 1 << 12;
+        /// A method without a body, or a class that stands for whatever has its members.
+        const ABSTRACT = 1 << 12;
+        /// Made in a loop, so that its value may reach earlier lines.
+        const REPEATED = 1 << 13;
+        /// Not taken by an import of all names.
+        const UNLISTED = 1 << 14;
     }
 }
 

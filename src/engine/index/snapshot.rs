@@ -126,6 +126,10 @@ impl Snapshot {
         self.settings.language_of(path)
     }
 
+    pub fn file_count(&self) -> usize {
+        self.files.len()
+    }
+
     pub fn file(&self, id: FileId) -> &File {
         &self.files[id.0 as usize]
     }

@@ -16,9 +16,11 @@ use self::syntax::Grammar;
 pub use self::syntax::{Node, Syntax};
 use crate::base::error::{Code, Result};
 use crate::base::text;
-use crate::engine::facts::{self, Builder};
+use crate::engine::facts::{self, Builder, Facts};
 
 pub static LANGUAGES: &[&Language] = &[&python::PYTHON];
+
+pub const MAX_LANGUAGES: usize = 64;
 
 /// Larger sources are generated data, whose syntax tree would take gigabytes.
 pub const MAX_SOURCE_BYTES: u64 = 10 << 20;
@@ -100,8 +102,18 @@ impl Language {
         LANGUAGES.iter().position(|language| language.name == self.name).unwrap_or_default()
     }
 
+    /// The facts of the prelude, which is written in the first language of the family.
+    pub fn prelude(&'static self) -> Facts<'static> {
+        static PRELUDES: [OnceLock<Vec<u8>>; MAX_LANGUAGES] = [const { OnceLock::new() }; MAX_LANGUAGES];
+        Facts::read(PRELUDES[self.id()].get_or_init(|| self.facts(self.rules.prelude.as_bytes()).1))
+    }
+
+    pub fn first_of_family(&'static self) -> &'static Language {
+        LANGUAGES.iter().copied().find(|language| language.rules.family == self.rules.family).unwrap_or(self)
+    }
+
     fn loaded(&'static self) -> &'static Grammar {
-        static GRAMMARS: [OnceLock<Grammar>; 64] = [const { OnceLock::new() }; 64];
+        static GRAMMARS: [OnceLock<Grammar>; MAX_LANGUAGES] = [const { OnceLock::new() }; MAX_LANGUAGES];
         GRAMMARS[self.id()].get_or_init(|| Grammar::load(self))
     }
 

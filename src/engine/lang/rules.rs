@@ -33,8 +33,6 @@ pub struct Rules {
     pub admits: fn(Role, Kind) -> bool,
     /// The same for a member of a value.
     pub admits_member: fn(Role, Kind) -> bool,
-    /// Whether `import *` takes this name.
-    pub star_exports: fn(name: &str) -> bool,
     /// Whether a file holds tests.
     pub is_test: fn(path: &str) -> bool,
     /// Whether a file applies to all tests in and below its folder.
@@ -45,6 +43,16 @@ pub struct Rules {
     pub call_operator: &'static str,
     /// The member whose type lends a value all of its own members, as Rust's `Deref::Target` does.
     pub deref: &'static str,
+    /// The members by which a project's own types answer to [`ELEMENT`] and its kin.
+    pub operators: &'static [(&'static str, &'static str)],
+    /// Every visible name is seen by the extractor, so one that nothing defines is built in.
+    pub closed: bool,
+    /// A definition replaces the earlier ones of its name in the scope.
+    pub rebinds: bool,
+    /// Namespaces of one name are one namespace, whatever files they are in.
+    pub open_namespaces: bool,
+    /// What comes from a library is never of a project's type, short of a cast.
+    pub opaque_libraries: bool,
     /// Values gain members at run time, modules are values, and strings can name code.
     pub dynamic: bool,
     /// A method sees its class's members, inherited ones too, by their bare names.
@@ -70,12 +78,16 @@ impl Rules {
         unbound: |_, _, _| None,
         admits: |_, _| true,
         admits_member: |_, _| true,
-        star_exports: |_| true,
         is_test: is_in_test_folder,
         is_test_setup: |_| false,
         constructor: "",
         call_operator: "",
         deref: "",
+        operators: &[],
+        closed: false,
+        rebinds: false,
+        open_namespaces: true,
+        opaque_libraries: false,
         dynamic: false,
         implicit_receiver: false,
         overloads: false,
@@ -112,13 +124,12 @@ pub enum Place {
 
 /// The project's files, as import rules see them. Paths are relative to the root, which is "".
 pub trait Workspace {
-    fn root(&self) -> &std::path::Path;
     fn has_file(&self, path: &str) -> bool;
     fn has_folder(&self, path: &str) -> bool;
     /// The paths of all files of this name.
-    fn files_named(&self, name: &str) -> &[Arc<str>];
-    /// A manifest, parsed as TOML or JSON with comments by its extension, else as one string.
-    fn manifest(&self, path: &str) -> Option<Arc<serde_json::Value>>;
+    fn files_named(&self, name: &str) -> Arc<Vec<Arc<str>>>;
+    /// A manifest, parsed as TOML or JSON with comments by its extension, else as one string; null if that fails.
+    fn manifest(&self, path: &str) -> Arc<serde_json::Value>;
     /// The folders that the project's settings say imports start from.
     fn source_roots(&self) -> &[String];
 }

@@ -1,1 +1,202 @@
-//! resolve
+//! The one resolver: what each name means, worked out on demand from the facts of the files involved.
+//!
+//! [`lookup`] finds bare names and module members, [`members`] those of values, and [`infer`] and [`calls`] the types
+//! that both need. On top of them, [`family`] groups definitions and [`references`] sorts a name's occurrences into
+//! resolved, possible and ruled out. Whatever cannot be worked out is unknown, never guessed. No language is named here.
+
+mod calls;
+mod family;
+mod infer;
+mod lookup;
+mod members;
+mod references;
+mod site;
+mod types;
+mod workspace;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::hash::Hash;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+pub use self::family::Target;
+pub use self::lookup::Meaning;
+pub use self::references::{Hit, References};
+pub use self::site::{Site, SiteKind, sites};
+use self::types::Ty;
+use self::workspace::Files;
+use crate::engine::facts::{Def, DefId, ExprId, Facts, Kind, ScopeKind};
+use crate::engine::index::{FileId, Snapshot};
+use crate::engine::lang::{LANGUAGES, Language, MAX_LANGUAGES, Place, Rules};
+use crate::engine::symbols::Symbol;
+
+/// A definition anywhere in the project, or in a prelude.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DefRef {
+    pub file: FileId,
+    pub id: DefId,
+}
+
+/// It serves one question on one thread, and remembers every step on the way.
+pub struct Resolver<'s> {
+    pub snapshot: &'s Snapshot,
+    pub workspace: Files<'s>,
+    /// The snapshot's files, then the preludes.
+    facts: Vec<OnceCell<Box<Facts<'s>>>>,
+    depth: Cell<usize>,
+    meanings: Memo<(FileId, ExprId), Rc<Meaning<'s>>>,
+    types: Memo<(FileId, ExprId), Ty<'s>>,
+    ancestries: Memo<DefRef, Rc<members::Ancestry<'s>>>,
+    extensions: Memo<(&'static str, &'s str), Rc<[members::Extension<'s>]>>,
+    implementations: Memo<DefRef, Rc<[members::Extension<'s>]>>,
+    top_level: Memo<(&'static str, String), Rc<[(String, DefRef)]>>,
+}
+
+/// Answers by question; `None` while one is being worked out.
+type Memo<K, V> = RefCell<FxHashMap<K, Option<V>>>;
+
+/// A longer chain of imports, bases or assignments is unknown, which keeps within the stack.
+const MAX_DEPTH: usize = 500;
+
+impl<'s> Resolver<'s> {
+    pub fn new(snapshot: &'s Snapshot) -> Resolver<'s> {
+        let (depth, meanings, types, ancestries, extensions, implementations, top_level) = Default::default();
+        let facts = vec![OnceCell::new(); snapshot.file_count() + MAX_LANGUAGES];
+        Resolver {
+            snapshot,
+            workspace: Files::new(snapshot),
+            facts,
+            depth,
+            meanings,
+            types,
+            ancestries,
+            extensions,
+            implementations,
+            top_level,
+        }
+    }
+
+    /// Works an answer out once. It is `None` if it depends on itself, or lies too deep.
+    fn memo<K: Hash + Eq + Clone, V: Clone>(&self, memo: &Memo<K, V>, key: K, answer: impl FnOnce() -> V) -> Option<V> {
+        if let Some(known) = memo.borrow().get(&key) {
+            return known.clone();
+        }
+        memo.borrow_mut().insert(key.clone(), None);
+        let answer = self.deeper(answer);
+        match &answer {
+            Some(_) => memo.borrow_mut().insert(key, answer.clone()),
+            None => memo.borrow_mut().remove(&key),
+        };
+        answer
+    }
+
+    fn deeper<V>(&self, answer: impl FnOnce() -> V) -> Option<V> {
+        let depth = self.depth.replace(self.depth.get() + 1);
+        let answer = (depth < MAX_DEPTH).then(answer);
+        self.depth.set(depth);
+        answer
+    }
+
+    pub fn facts(&self, file: FileId) -> &Facts<'s> {
+        self.facts[file.0 as usize].get_or_init(|| match self.is_prelude(file) {
+            true => Box::new(self.language(file).prelude()),
+            false => Box::new(self.snapshot.facts(file)),
+        })
+    }
+
+    pub fn is_prelude(&self, file: FileId) -> bool {
+        file.0 as usize >= self.snapshot.file_count()
+    }
+
+    fn prelude_for(&self, file: FileId) -> FileId {
+        FileId((self.snapshot.file_count() + self.language(file).first_of_family().id()) as u32)
+    }
+
+    pub fn language(&self, file: FileId) -> &'static Language {
+        match (file.0 as usize).checked_sub(self.snapshot.file_count()) {
+            Some(language) => LANGUAGES[language],
+            None => self.snapshot.file(file).language().unwrap_or(LANGUAGES[0]),
+        }
+    }
+
+    pub fn rules(&self, file: FileId) -> &'static Rules {
+        self.language(file).rules
+    }
+
+    pub fn path(&self, file: FileId) -> &'s str {
+        if self.is_prelude(file) { "" } else { &self.snapshot.file(file).path }
+    }
+
+    /// The files of `like`'s family of languages that mention a name.
+    pub fn mentioning(&self, name: &str, like: FileId) -> Vec<FileId> {
+        let mut files = self.snapshot.mentioning(name);
+        files.retain(|&file| self.rules(file).family == self.rules(like).family);
+        files
+    }
+
+    /// Where an import's specifier leads from a file.
+    pub fn place(&self, from: FileId, specifier: &'s str) -> Place {
+        self.workspace.place(self.rules(from), self.path(from), specifier)
+    }
+
+    pub fn def(&self, def: DefRef) -> &'s Def {
+        self.facts(def.file).def(def.id)
+    }
+
+    pub fn kind(&self, def: DefRef) -> Kind {
+        self.def(def).kind()
+    }
+
+    pub fn name(&self, def: DefRef) -> &'s str {
+        self.facts(def.file).def_name(def.id)
+    }
+
+    /// The class, `impl` or object literal that a definition is a member of.
+    pub fn owner(&self, def: DefRef) -> Option<DefRef> {
+        let scope = self.facts(def.file).scope(self.def(def).scope);
+        (scope.kind() == ScopeKind::Class && self.kind(def) != Kind::TypeParameter)
+            .then_some(DefRef { id: scope.owner, ..def })
+    }
+
+    /// Whether a definition has instances with members: a class, but also a variant or a literal.
+    fn has_members(&self, def: DefRef) -> bool {
+        self.def(def).body().is_some_and(|body| self.facts(def.file).scope(body).kind() == ScopeKind::Class)
+    }
+
+    fn inside(&self, owner: DefRef, kind: Kind) -> Vec<DefRef> {
+        self.facts(owner.file).inside(owner.id, kind).into_iter().map(|id| DefRef { id, ..owner }).collect()
+    }
+
+    /// Every definition of a name in a file.
+    fn defs_named(&self, file: FileId, name: &str) -> impl Iterator<Item = DefRef> + use<'s> {
+        let (facts, name) = (*self.facts(file), self.facts(file).find_name(name));
+        let defs = name.map_or(&[][..], |_| facts.defs).iter().zip(0..);
+        defs.filter(move |(def, _)| Some(def.name) == name).map(move |(_, id)| DefRef { file, id: DefId(id) })
+    }
+
+    /// The symbols of a name in `like`'s family of languages.
+    fn symbols_named(&self, name: &str, like: FileId) -> impl Iterator<Item = DefRef> {
+        let found = self.snapshot.symbols_named(name).into_iter();
+        let found = found.filter(move |&(file, _)| self.rules(file).family == self.rules(like).family);
+        found.map(|(file, place)| DefRef { file, id: self.facts(file).outline[place].def })
+    }
+
+    /// A definition as replies show it, even if it is a parameter, a local or the file itself.
+    pub fn symbol(&self, def: DefRef) -> crate::base::error::Result<Symbol> {
+        let (facts, path) = (self.facts(def.file), &self.snapshot.file(def.file).path);
+        if let Some(entry) = facts.outlined(def.id) {
+            return Ok(Symbol::new(path, facts, entry));
+        }
+        let text = self.snapshot.text(def.file)?;
+        let lines = crate::base::text::Lines::new(&text);
+        let (name, line) = (self.name(def).to_owned(), lines.line_of(self.def(def).at as usize));
+        let around = self
+            .owner(def)
+            .and_then(|owner| facts.outlined(owner.id))
+            .or_else(|| facts.symbol_around(self.def(def).at));
+        let qualified = around.map_or(name.clone(), |around| format!("{}.{name}", facts.qualified(around)));
+        let signature = crate::base::text::one_line(lines.text(line), 200);
+        Ok(Symbol { name, qualified, kind: self.kind(def), path: path.clone(), line, end_line: line, signature })
+    }
+}

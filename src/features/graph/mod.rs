@@ -1,7 +1,9 @@
-//! graph
+//! How code hangs together: references, calls, and what a change affects.
 
-use crate::verb::Feature;
+mod refs;
+
+use crate::verb::{Entry, Feature};
 
 pub fn feature() -> Feature {
-    Feature::default()
+    Feature { verbs: vec![Entry::of::<refs::Refs>()], ..Feature::default() }
 }

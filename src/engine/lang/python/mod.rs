@@ -4,7 +4,7 @@ mod extract;
 mod imports;
 mod rewrite;
 
-use super::{Language, NodeKinds, Rules, file_name};
+use super::{ELEMENT, INDEXED, Language, NodeKinds, Rules, UNWRAPPED, file_name};
 
 pub static PYTHON: Language = Language {
     name: "python",
@@ -35,7 +35,6 @@ static RULES: Rules = Rules {
     module: imports::module,
     submodule: imports::submodule,
     surroundings: |_, _| None,
-    star_exports: |name| !name.starts_with('_'),
     is_test: |path| {
         let name = file_name(path);
         name.starts_with("test_")
@@ -47,6 +46,16 @@ static RULES: Rules = Rules {
     is_test_setup: |path| file_name(path) == "conftest.py",
     constructor: "__init__",
     call_operator: "__call__",
+    operators: &[
+        (ELEMENT, "__next__"),
+        (ELEMENT, "__iter__"),
+        (INDEXED, "__getitem__"),
+        (UNWRAPPED, "__enter__"),
+        (UNWRAPPED, "__aenter__"),
+    ],
+    closed: true,
+    rebinds: true,
     dynamic: true,
+    structural: true,
     ..Rules::PLAIN
 };

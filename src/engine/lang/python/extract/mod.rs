@@ -3,11 +3,24 @@
 mod expression;
 
 use self::expression::{annotation, expression, value_in};
-use crate::engine::facts::{Builder, DefId, ExprId, Flags, Kind, Op, Role, ScopeId, ScopeKind};
+use crate::engine::facts::{Builder, DefId, ExprId, Flags, Kind, Op, Role, STAR, ScopeId, ScopeKind};
 use crate::engine::lang::{Node, UNWRAPPED};
 
 pub fn file(b: &mut Builder, root: Node) {
     statements(b, root);
+    let lists: Vec<_> = root
+        .descendants()
+        .filter(|node| node.is_identifier() && node.text() == "__all__")
+        .filter_map(|name| name.parent())
+        .collect();
+    let strings = lists.iter().flat_map(|list| list.descendants()).filter(|node| node.kind() == "string_content");
+    let listed: Vec<_> = strings.map(|name| name.text()).collect();
+    let is_literal =
+        |list: &Node| list.field("right").is_some_and(|right| !right.descendants().any(|node| node.is_identifier()));
+    let is_complete = !lists.is_empty() && lists.iter().all(is_literal);
+    b.flag_top_level(Flags::UNLISTED, |name| {
+        name != STAR && (is_complete || name.starts_with('_')) && !listed.contains(&name)
+    });
 }
 
 fn statements(b: &mut Builder, block: Node) {
@@ -40,8 +53,9 @@ fn statement(b: &mut Builder, node: Node) {
             b.returns(value);
         }
         "if_statement" | "elif_clause" => b.flagged(Flags::CONDITIONAL, |b| branch(b, node)),
-        "while_statement" | "try_statement" => b.flagged(Flags::CONDITIONAL, |b| statements(b, node)),
-        "for_statement" => b.flagged(Flags::CONDITIONAL, |b| {
+        "try_statement" => b.flagged(Flags::CONDITIONAL, |b| statements(b, node)),
+        "while_statement" => b.flagged(Flags::CONDITIONAL | Flags::REPEATED, |b| statements(b, node)),
+        "for_statement" => b.flagged(Flags::CONDITIONAL | Flags::REPEATED, |b| {
             loop_header(b, node, variable_scope(b));
             node.field("body").into_iter().chain(node.field("alternative")).for_each(|part| statement(b, part));
         }),
@@ -185,6 +199,10 @@ fn class(b: &mut Builder, node: Node, whole: Node) {
     let bases = generic.is_none().then(|| walk_bases(b));
     let def = define(b, name, Kind::Class);
     b.outline_node(def, whole, node, node.field("body"), "");
+    let is_protocol = node
+        .inside("superclasses")
+        .any(|base| base.text().split('[').next().is_some_and(|name| name.ends_with("Protocol")));
+    b.def(def).flags.set(Flags::ABSTRACT, is_protocol);
     b.body(def, ScopeKind::Class, |b| {
         type_parameters(b, generic);
         let bases = bases.unwrap_or_else(|| walk_bases(b));

@@ -1,0 +1,64 @@
+//! A snapshot as the languages' import rules see it.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use crate::engine::index::Snapshot;
+use crate::engine::lang::{Place, Rules, Workspace, file_name, folder_of};
+
+pub struct Files<'s> {
+    snapshot: &'s Snapshot,
+    /// By family, folder and specifier.
+    places: RefCell<FxHashMap<(&'static str, &'s str, &'s str), Place>>,
+}
+
+impl<'s> Files<'s> {
+    pub(super) fn new(snapshot: &'s Snapshot) -> Files<'s> {
+        Files { snapshot, places: RefCell::default() }
+    }
+
+    pub(super) fn place(&self, rules: &'static Rules, from: &'s str, specifier: &'s str) -> Place {
+        // Where modules nest, a specifier is relative to the file and not just to its folder.
+        let key = (rules.family, if rules.sealed_modules { from } else { folder_of(from) }, specifier);
+        let known = self.places.borrow().get(&key).cloned();
+        known.unwrap_or_else(|| {
+            self.places.borrow_mut().entry(key).or_insert_with(|| (rules.module)(self, from, specifier)).clone()
+        })
+    }
+}
+
+impl Workspace for Files<'_> {
+    fn has_file(&self, path: &str) -> bool {
+        self.snapshot.find(path).is_some()
+    }
+
+    fn has_folder(&self, path: &str) -> bool {
+        self.snapshot.under(path).any(|(_, file)| *file.path != *path)
+    }
+
+    fn files_named(&self, name: &str) -> Arc<Vec<Arc<str>>> {
+        let paths = self.snapshot.under("").map(|(_, file)| &file.path);
+        let named = || Ok(paths.filter(|path| path.ends_with(name) && file_name(path) == name).cloned().collect());
+        self.snapshot.remember(format!("files named {name}"), named).unwrap_or_default()
+    }
+
+    fn manifest(&self, path: &str) -> Arc<Value> {
+        let parse = || {
+            let text = self.snapshot.find(path).map(|file| self.snapshot.text(file)).transpose()?;
+            let parsed = text.and_then(|text| match path.rsplit('.').next() {
+                Some("toml") => toml::from_str(&text).ok(),
+                Some("json") => jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok(),
+                _ => Some(text.into()),
+            });
+            Ok(parsed.unwrap_or_default())
+        };
+        self.snapshot.remember(format!("manifest {path}"), parse).unwrap_or_default()
+    }
+
+    fn source_roots(&self) -> &[String] {
+        self.snapshot.source_roots()
+    }
+}

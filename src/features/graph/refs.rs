@@ -1,0 +1,141 @@
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{Code, Result};
+use crate::base::text::count;
+use crate::engine::index::{Skipped, Snapshot};
+use crate::engine::project::Project;
+use crate::engine::resolve::{Resolver, Site, sites};
+use crate::engine::symbols::Symbol;
+use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
+
+/// Find a symbol's uses, through imports, aliases, types and overrides. Unsure ones are listed as possible.
+///
+/// Every occurrence of the name is resolved, possible or ruled out. For a name that the project does not define, such
+/// as a library's, all its occurrences are listed.
+#[derive(clap::Args, Deserialize, JsonSchema)]
+pub struct Refs {
+    /// As for get_node, or path:line:column.
+    ///
+    /// A column may point at a local, a parameter or any use.
+    #[serde(alias = "name")]
+    symbol: String,
+    /// Only list sites in this file or folder.
+    #[arg(long)]
+    #[serde(alias = "filepath")]
+    path: Option<String>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Uses {
+    definition: Option<Symbol>,
+    references: Vec<Site>,
+    possible: Vec<Site>,
+    ruled_out: usize,
+    skipped: Vec<Skipped>,
+    /// Both lists together.
+    total: usize,
+    /// Whether a library may call it without the project naming it.
+    #[serde(skip)]
+    has_library_base: bool,
+    #[serde(skip)]
+    name: String,
+}
+
+impl Verb for Refs {
+    const PATH: &str = "refs";
+    const TOOL: Option<&str> = Some("find_references");
+    const TOOLSET: Option<Toolset> = Some(Toolset::Code);
+    const EFFECT: Effect = Effect::Read;
+    type Output = Arc<Uses>;
+
+    fn run(self, call: &Call) -> Result<Arc<Uses>> {
+        let project = call.project()?;
+        let folder = self
+            .path
+            .as_ref()
+            .map(|path| project.confine(path))
+            .transpose()?
+            .map(|path| path.relative)
+            .unwrap_or_default();
+        let question = format!("refs {} in {folder}", self.symbol);
+        project.index.ask(&call.task, |snapshot| {
+            snapshot.remember(question.clone(), || uses(call, &project, snapshot, &self.symbol, &folder))
+        })
+    }
+}
+
+fn uses(call: &Call, project: &Project, snapshot: &Snapshot, address: &str, folder: &str) -> Result<Uses> {
+    let resolver = Resolver::new(snapshot);
+    let (definition, name, has_library_base, mut found) = match resolver.find(project, &call.task, address) {
+        Ok(def) => {
+            let target = resolver.target(def);
+            (Some(resolver.symbol(def)?), target.name, target.has_library_base, resolver.references(&target))
+        }
+        Err(error) => {
+            let found = (error.code == Code::NotFound).then(|| resolver.occurrences(address.trim()));
+            (
+                None,
+                address.trim(),
+                false,
+                found.filter(|found| found.resolved.len() + found.possible.len() > 0).ok_or(error)?,
+            )
+        }
+    };
+    if !folder.is_empty() {
+        let inside: Vec<_> = snapshot.under(folder).map(|(file, _)| file).collect();
+        if inside.is_empty() {
+            return Err(
+                Code::NotFound.error(format!("{folder} holds no file of the project"), "check `path`, or leave it out")
+            );
+        }
+        [&mut found.resolved, &mut found.possible]
+            .into_iter()
+            .for_each(|hits| hits.retain(|hit| inside.binary_search(&hit.file).is_ok()));
+    }
+    Ok(Uses {
+        definition,
+        references: sites(snapshot, &found.resolved)?,
+        possible: sites(snapshot, &found.possible)?,
+        ruled_out: found.ruled_out,
+        skipped: resolver.blind_spots(name),
+        total: found.resolved.len() + found.possible.len(),
+        has_library_base,
+        name: name.to_owned(),
+    })
+}
+
+impl Report for Arc<Uses> {
+    const ROWS: &[&str] = &["references", "possible"];
+
+    fn render(&self, text: &mut Text) {
+        let subject = self
+            .definition
+            .as_ref()
+            .map_or_else(|| format!("`{}` is not defined in this project", self.name), Symbol::to_string);
+        let (references, possible) = (count(self.references.len(), "reference"), self.possible.len());
+        text.line(format_args!("{subject}: {references}, {possible} possible, {} ruled out", self.ruled_out));
+        if self.references.is_empty() {
+            text.line(match (possible + self.skipped.len(), self.has_library_base) {
+                (0, false) => "certain: no indexed code of this project names it",
+                (0, true) => {
+                    "not certain: no code here names it, but a library that its type extends or serves may call it"
+                }
+                _ => "not certain: it may be used at the places below",
+            });
+        }
+        const MAX_SKIPPED: usize = 5;
+        self.skipped.iter().take(MAX_SKIPPED).for_each(|skipped| text.line(format_args!("not searched: {skipped}")));
+        if self.skipped.len() > MAX_SKIPPED {
+            text.line(format_args!(
+                "not searched: {} more, which `ast snapshot` lists",
+                self.skipped.len() - MAX_SKIPPED
+            ));
+        }
+        self.references.iter().for_each(|site| text.row(site));
+        text.heading("possible (the receiver's type is unknown, or it is a string):");
+        self.possible.iter().for_each(|site| text.row(site));
+    }
+}
