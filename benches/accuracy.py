@@ -1,0 +1,230 @@
+"""Compares `lathe refs` with a compiler or language server, on 200 random definitions of each corpus.
+
+The oracle's answers are kept, so that only the first run is slow. docs/languages.md explains the figures.
+"""
+
+import argparse
+import json
+import random
+import re
+import shutil
+import subprocess
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import oracles
+from harness import LATHE, TOOLS, corpus, run, scratch_home, table
+
+SAMPLE_SIZE = 200
+
+# What may be a definition. A `sure` name is one if the oracle knows it; a `maybe` one if the oracle says so.
+CANDIDATES = {
+    "py": r"\b(?:def|class) (?P<sure>\w+)",
+    "ts": r"(?:\b(?:function\*?|class|interface|type|enum) |^(?:export )?const |^ +(?:\w+ )*(?=\w+[<(]))(?P<maybe>\w+)",
+    "rs": r"\b(?:fn|struct|enum|trait|type|union) (?P<sure>\w+)",
+    "go": r"^(?:func (?:\(.*?\) )??(?=\w+[(\[])|type |\t(?=\w+\())(?P<maybe>\w+)",
+    "java": r"(?:\b(?:class|interface|enum|record) |[\w>\]] (?=\w+\())(?P<maybe>\w+)",
+}
+# Few things refer to a test or to generated code, so they would flatter the figures. References in them count.
+UNSAMPLED = re.compile(r"(^|/)(test\w*|docs|benches|examples)/|_test\.go$|\.pb\.go$|_gen\.go$")
+COMMENT = re.compile(r"\s*(//|/\*|\* |# )")
+# Oracles count these as references to what they stand for.
+KEYWORDS = {"", "Self", "self", "this", "super", "default", "constructor"}
+TSCONFIG = {"compilerOptions": {"strict": True, "target": "es2022", "module": "preserve"}, "include": ["src"]}
+
+
+@dataclass
+class Codebase:
+    source: str
+    extension: str
+    oracle: Callable[[Path], oracles.Oracle]
+    module: str = ""
+
+    def copy_to(self, root: Path) -> None:
+        source = corpus(self.source)
+        if self.extension == "java":
+            with zipfile.ZipFile(next(path for path in source.rglob("src.zip") if path.is_file())) as jdk:
+                jdk.extractall(root.parent, [name for name in jdk.namelist() if name.startswith(f"{self.module}/")])
+            (root.parent / self.module).rename(root)
+        elif self.extension == "go":
+            shutil.copytree(source / "usr/share/gocode/src" / self.module, root)
+            (root / "go.mod").write_text(f"module {self.module}\n\ngo 1.22\n")
+        else:
+            shutil.copytree(source, root, ignore=shutil.ignore_patterns(".git", "tsconfig*.json"))
+        if self.extension == "ts":
+            (root / "tsconfig.json").write_text(json.dumps(TSCONFIG))
+        if self.extension == "rs":
+            # Otherwise cargo takes a workspace above the copy for the crate's own.
+            (root / "Cargo.toml").write_text((root / "Cargo.toml").read_text() + "\n[workspace]\n")
+        run(["git", "init", "-q"], cwd=root)
+
+
+def jdk_module(name: str) -> Codebase:
+    return Codebase("deb:openjdk-17-source", "java", partial(oracles.Javac, module=name), name)
+
+
+CODEBASES = {
+    "django": Codebase("django", "py", oracles.pyright),
+    "effect": Codebase("effect", "ts", oracles.typescript),
+    "tokio": Codebase("tokio", "rs", oracles.rust_analyzer),
+    "protobuf": Codebase("deb:golang-google-protobuf-dev", "go", oracles.gopls, "google.golang.org/protobuf"),
+    "httpclient": jdk_module("java.net.http"),
+    "sphinx": Codebase("pypi:sphinx==8.2.3", "py", oracles.pyright),
+    "rxjs": Codebase("npm:rxjs@7.8.2", "ts", oracles.typescript),
+    "regex": Codebase("crate:regex-automata@0.4.19", "rs", oracles.rust_analyzer),
+    "goldmark": Codebase("deb:golang-github-yuin-goldmark-dev", "go", oracles.gopls, "github.com/yuin/goldmark"),
+    "jshell": jdk_module("jdk.jshell"),
+}
+
+
+class Truth:
+    """What the oracle says of a codebase. The oracle is started only for a question that is new."""
+
+    def __init__(self, name: str) -> None:
+        self.codebase = CODEBASES[name]
+        self.root = TOOLS.resolve() / "accuracy" / name / "tree"
+        if not self.root.exists():
+            self.codebase.copy_to(self.root)
+        self.log = self.root.with_name("answers.ndjson")
+        self.log.touch()
+        self.answers: dict[str, list[str]] = dict(map(json.loads, self.log.read_text().splitlines()))
+        self.oracle: oracles.Oracle | None = None
+
+    def ask(self, what: str, place: str) -> list[str]:
+        question = f"{what} {place}"
+        if question not in self.answers:
+            self.oracle = self.oracle or self.codebase.oracle(self.root)
+            self.answers[question] = getattr(self.oracle, what)(place)
+            with self.log.open("a") as log:
+                print(json.dumps([question, self.answers[question]]), file=log)
+        return self.answers[question]
+
+    def line(self, place: str) -> str:
+        path, line, _ = place.rsplit(":", 2)
+        return lines_of(self.root / path)[int(line) - 1]
+
+    def word(self, place: str) -> str:
+        return re.split(r"[^\w$]", self.line(place)[int(place.rpartition(":")[2]) - 1 :])[0]
+
+    def candidates(self) -> Iterator[tuple[str, bool]]:
+        pattern = re.compile(CANDIDATES[self.codebase.extension])
+        for path in sorted(self.root.rglob(f"*.{self.codebase.extension}")):
+            relative = str(path.relative_to(self.root))
+            for number, line in enumerate([] if UNSAMPLED.search(relative) else lines_of(path), 1):
+                if (match := pattern.search(line)) and not COMMENT.match(line) and match[1] not in KEYWORDS:
+                    yield f"{relative}:{number}:{match.start(1) + 1}", match.lastgroup == "sure"
+
+    def sample(self) -> Iterator[str]:
+        candidates = list(self.candidates())
+        random.Random(4).shuffle(candidates)
+        for place, is_sure in candidates:
+            definitions = self.ask("definitions", place)
+            if place in definitions or (is_sure and definitions):
+                yield place
+
+    def references(self, definition: str) -> set[str]:
+        inside = [place for place in self.ask("references", definition) if "://" not in place and place != definition]
+        return {place for place in inside if self.word(place) not in KEYWORDS and not COMMENT.match(self.line(place))}
+
+
+@cache
+def lines_of(path: Path) -> list[str]:
+    return path.read_text("utf-8-sig", "replace").split("\n")
+
+
+def place_of(site: Any) -> str:
+    return f"{site['path']}:{site['line']}:{site['column']}"
+
+
+def verdicts(truth: Truth, definition: str, reply: Any, may_ask: bool) -> Iterator[tuple[str, str]]:
+    """Each site that either side names, and what became of it."""
+    expected = truth.references(definition)
+    sites = reply.get("references", [])
+    resolved = {place_of(site): site["kind"] for site in sites}
+    possible = {place_of(site): site["kind"] for site in reply.get("possible", [])}
+    family = {definition, *(place for place, kind in resolved.items() if kind == "override")}
+    for place in sorted(expected):
+        yield place, "agreed" if place in resolved else "unresolved" if place in possible else "missed"
+    for place, kind in sorted({**possible, **resolved}.items()):
+        if place in expected or place in family:
+            continue
+        if kind in ("text", "override"):
+            yield place, "text" if kind == "text" else "possible"
+        elif place in possible:
+            yield place, "possible"
+        else:
+            is_known = may_ask or f"definitions {place}" in truth.answers
+            meant = truth.ask("definitions", place) if is_known else []
+            yield place, "confirmed" if family.intersection(meant) else "wrong" if meant else "unconfirmed"
+
+
+def measure(name: str, options: argparse.Namespace) -> list[object]:
+    truth = Truth(name)
+    sample = [place for _, place in zip(range(SAMPLE_SIZE), truth.sample(), strict=False)]
+    for definition in sample:
+        truth.references(definition)
+    with scratch_home() as env, ThreadPoolExecutor(2) as pool:
+
+        def refs(place: str) -> Any:
+            command = [LATHE, "--json", "refs", place]
+            output = subprocess.run(command, cwd=truth.root, env=env, stdout=subprocess.PIPE, check=False).stdout
+            return json.loads(output or '{"error": "no output"}')
+
+        replies = [refs(sample[0]), *pool.map(refs, sample[1:])]
+
+    counts: Counter[str] = Counter()
+    outside_methods: Counter[str] = Counter()
+    for definition, reply in zip(sample, replies, strict=True):
+        found = list(verdicts(truth, definition, reply, not options.cached))
+        counts.update(verdict for _, verdict in found)
+        if (reply.get("definition") or {}).get("kind") != "method":
+            outside_methods.update(verdict for _, verdict in found)
+        if "error" in reply:
+            print(f"{truth.word(definition)} {definition}: {reply['error']}")
+        for verdict in options.show:
+            places = [place for place, given in found if given == verdict]
+            if places:
+                print(f"{len(places)} {verdict}: {truth.word(definition)} {definition}")
+            for place in places[: options.sites]:
+                print(f"    {place}  {truth.line(place).strip()[:110]}")
+    if truth.oracle:
+        truth.oracle.close()
+
+    def share(of: Counter[str], part: list[str], rest: list[str]) -> str:
+        return f"{sum(of[key] for key in part) / max(1, sum(of[key] for key in part + rest)):.1%}"
+
+    return [
+        name,
+        counts["agreed"] + counts["unresolved"] + counts["missed"],
+        counts["missed"],
+        share(counts, ["agreed"], ["unresolved", "missed"]),
+        share(counts, ["agreed", "confirmed"], ["wrong", "unconfirmed"]),
+        counts["wrong"],
+        counts["unconfirmed"],
+        share(outside_methods, ["unresolved", "possible"], ["agreed", "confirmed", "wrong", "unconfirmed"]),
+        counts["text"],
+    ]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="*", default=list(CODEBASES), metavar="|".join(CODEBASES))
+    parser.add_argument(
+        "--show",
+        nargs="?",
+        type=lambda verdicts: verdicts.split(","),
+        default=[],
+        const="missed,wrong,unconfirmed,unresolved",
+        help="print the sites with these verdicts: %(const)s (the default), possible, text",
+    )
+    parser.add_argument("--sites", type=int, default=3, help="how many to print for each definition and verdict")
+    parser.add_argument("--cached", action="store_true", help="count new sites as unconfirmed instead of asking")
+    arguments = parser.parse_args()
+    header = ["oracle's", "missed", "resolved", "right", "wrong", "unconfirmed", "only possible", "strings"]
+    table(["corpus", *header], [measure(name, arguments) for name in arguments.corpora])
