@@ -103,7 +103,8 @@ impl Log {
     /// `root` is the project that paths are looked up in, and `folder` the part of it where the tool ran.
     pub fn read(output: &str, root: &Path, folder: &str) -> Log {
         let mut text = String::with_capacity(output.len());
-        output.lines().for_each(|line| text.extend([&*as_seen(line), "\n"]));
+        let line_end = if output.contains('\n') { '\n' } else { '\r' };
+        output.split_terminator(line_end).for_each(|line| text.extend([&*as_seen(line), "\n"]));
         let lines: Vec<_> = text.lines().collect();
         let (mut found, mut starts, mut at) = (Vec::new(), Vec::new(), 0);
         while at < lines.len() {

@@ -33,7 +33,10 @@ impl Mentions {
             Ok(lessons) => lessons,
             // The code is still worth showing.
             Err(error) => {
-                return Mentions { lessons_note: Some(format!("no lessons: {}", error.message)), ..Mentions::default() };
+                return Mentions {
+                    lessons_note: Some(format!("no lessons: {}", error.message)),
+                    ..Mentions::default()
+                };
             }
         };
         let mention = |Lesson { id, summary, stale, anchor, .. }| Mention {

@@ -78,7 +78,7 @@ const CASES: &[(&str, &str, usize, &str)] = &[
         "rust-build",
         "echo 'fn f() -> u32 { \"x\" }' >>src/lib.rs; cargo test",
         1,
-        "src/lib.rs:23:  [E0308] mismatched types: expected `u32`, found `&str`",
+        "src/lib.rs:23: [E0308] mismatched types: expected `u32`, found `&str`",
     ),
     ("node-tsc", "tsc --noEmit", 2, "src/price.ts:1: [TS2322] Type 'string' is not assignable to type 'number'."),
     ("node-tsc-pretty", "tsc --noEmit --pretty", 2, "src/price.ts:1: [TS2322] Type 'string' is not assignable"),

@@ -65,7 +65,7 @@ fn clippy_and_cargo_test() {
             ". cargo-test:failed high",
             "src/lib.rs:1 cargo-test:failed high",
             "src/lib.rs:11 cargo-test:failed high",
-            "src/lib.rs:22  cargo-test:failed high",
+            "src/lib.rs:22 cargo-test:failed high",
             "src/lib.rs:5 clippy:unused_variables med",
             "src/lib.rs:6 clippy:needless_return med",
         ]
