@@ -92,6 +92,16 @@ def scratch_home(**variables: str) -> Iterator[dict[str, str]]:
         yield {"HOME": home, "TMPDIR": home, "PATH": os.environ["PATH"], "DO_NOT_TRACK": "1", **variables}
 
 
+def install_two_releases(env: dict[str, str]) -> tuple[Path, str]:
+    """Installs lathe under a scratch home and stages a second release. Returns the command and that release's id."""
+    prefix, other = Path(env["HOME"], "prefix"), Path(env["HOME"], "other")
+    other.write_bytes(Path(LATHE).read_bytes() + b"\0")
+    other.chmod(0o755)
+    install: Command = [LATHE, "--json", "deploy", "install", "--prefix", prefix, "--artifact"]
+    run([*install, LATHE], env=env)
+    return prefix / "bin/lathe", json.loads(run([*install, other, "--no-promote"], env=env))["release"]
+
+
 def median_ms(action: Callable[[], object], repeats: int = 5) -> float:
     times = []
     for _ in range(repeats):

@@ -43,18 +43,22 @@ fn run(session: Session, matches: &ArgMatches, format: Format) -> Result<ExitCod
     fn parse<A: FromArgMatches>(matches: &ArgMatches) -> Result<A> {
         A::from_arg_matches(matches).context("cannot read the arguments")
     }
+    let (path, arguments) = tree::chosen(matches);
+    let entry = session.verbs().find(|entry| entry.path == path);
     let mut started_in = None;
     if let Some(directory) = matches.get_one::<PathBuf>("directory") {
         started_in = std::env::current_dir().ok();
-        std::env::set_current_dir(directory).at(directory)?;
+        if let Err(error) = std::env::set_current_dir(directory).at(directory) {
+            let call = Call::new(&session, Front::Cli, format, Task::default());
+            return Ok(print(&call.refuse(entry.map_or("unknown", |entry| &entry.tool), error, 1), format));
+        }
     }
-    let (path, arguments) = tree::chosen(matches);
     let text = match path.as_str() {
         "mcp serve" => return parse::<mcp::Serve>(arguments)?.run(session, format, started_in),
         "completions" => parse::<generated::Completions>(arguments)?.run(tree::build(&session, None))?,
         "manual" => parse::<generated::Manual>(arguments)?.run(tree::build(&session, None), &session)?,
         _ => {
-            let entry = session.verbs().find(|entry| entry.path == path).ok_or("no verb").context(&path)?;
+            let entry = entry.ok_or("no verb").context(&path)?;
             let exit_code = print(&run_verb(&session, entry, arguments, format), format);
             // Freeing an index just before the process ends would only cost time.
             std::mem::forget(session);

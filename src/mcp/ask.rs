@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 use tokio::runtime::Handle;
 
 use super::handler::{Context, is_stateless};
-use crate::base::error::{Code, Result};
+use crate::base::error::{Code, Error, Result};
 use crate::verb::approval;
 
 /// The `requestState` and `inputResponses` of a repeated call.
@@ -69,7 +69,7 @@ impl Asker {
             Some(self.answer_in_retry(question)?)
         } else {
             let asked = question.send(&self.context.peer, approval::LIFETIME);
-            Handle::current().block_on(self.context.ct.run_until_cancelled(asked)).flatten()
+            Handle::current().block_on(self.context.ct.run_until_cancelled(asked)).ok_or_else(unanswered)?
         };
         Ok(answer.is_some_and(|answer| answer["action"] == "accept" && answer["content"]["approve"] == true))
     }
@@ -86,11 +86,15 @@ impl Asker {
             return Ok(answer.clone());
         }
         let _ = self.unanswered.set(question.into_result(approval::issue(PENDING_QUESTION, Some(&bound))?));
-        Err(Code::Cancelled.error("the person has yet to answer", "repeat the call with the answer"))
+        Err(unanswered())
     }
 
     /// The question that replaces the verb's reply.
     pub fn unanswered(self) -> Option<InputRequiredResult> {
         self.unanswered.into_inner()
     }
+}
+
+fn unanswered() -> Error {
+    Code::Cancelled.error("the call ended before the person answered", "call again")
 }

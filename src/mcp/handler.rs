@@ -1,6 +1,7 @@
 //! Turns MCP requests into calls of verbs, resources and prompts.
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams, GetPromptResponse,
@@ -11,10 +12,13 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::RwLock;
+use tokio::task::JoinHandle;
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::ask::Asker;
 use super::roots::{Roots, post_root};
+use super::warm::Warming;
 use super::{catalog, progress};
 use crate::base::task::{self, Task};
 use crate::base::text::one_line;
@@ -35,6 +39,7 @@ pub struct State {
     pub closing: CancellationToken,
     format: Format,
     roots: Roots,
+    warming: Warming,
     tools: OnceLock<Vec<Tool>>,
     client: OnceLock<String>,
     /// Each call holds this for reading, unless somebody already waits for it.
@@ -51,9 +56,18 @@ impl std::ops::Deref for Server {
 
 impl Server {
     pub fn new(session: Session, format: Format, follows_roots: bool) -> Server {
-        let (closing, tools, client, calls) = Default::default();
+        let (closing, warming, tools, client, calls) = Default::default();
         post_root(&session);
-        Server(Arc::new(State { session, closing, format, roots: Roots::new(follows_roots), tools, client, calls }))
+        Server(Arc::new(State {
+            session,
+            closing,
+            format,
+            roots: Roots::new(follows_roots),
+            warming,
+            tools,
+            client,
+            calls,
+        }))
     }
 
     /// Notes who the client is, the first time that it says so.
@@ -66,14 +80,16 @@ impl Server {
         }
     }
 
-    /// Builds the default project's index in the background, so that the first call finds it ready.
-    pub fn warm(&self, done: impl FnOnce(crate::base::error::Result<()>) + Send + 'static) {
-        let server = self.clone();
-        let _ = std::thread::Builder::new().stack_size(task::STACK_BYTES).spawn(move || {
-            task::start_pool();
-            let call = Call::new(&server.session, Front::Mcp, server.format, Task::default());
-            done(call.project().map(drop));
-        });
+    /// Starts to index the default project. The handle may be dropped.
+    pub fn warm(&self) -> Option<JoinHandle<()>> {
+        let (server, task) = (self.clone(), self.warming.begin(&self.session)?);
+        Some(tokio::spawn(async move {
+            let _unless_finished = CancelOnDrop(task.clone());
+            let warming = server.clone();
+            if let Ok(Err(error)) = server.start(task, move |call| warming.warming.run(&call)).await {
+                tracing::warn!("the default project has no index: {}", error.message);
+            }
+        }))
     }
 
     /// Waits for the calls that are running now, but not for later ones.
@@ -91,6 +107,14 @@ impl Server {
         all.filter(|prompt| self.session.has_toolset(prompt.toolset))
     }
 
+    fn start<T: Send + 'static>(&self, task: Task, work: impl FnOnce(Call) -> T + Send + 'static) -> JoinHandle<T> {
+        let server = self.clone();
+        tokio::task::spawn_blocking(move || {
+            task::start_pool();
+            work(Call::new(&server.session, Front::Mcp, server.format, task))
+        })
+    }
+
     /// Runs `work` on a thread of its own, relaying progress to the client and cancellation from it.
     async fn run<T: Send + 'static>(
         &self,
@@ -98,18 +122,15 @@ impl Server {
         work: impl FnOnce(Call) -> T + Send + 'static,
     ) -> Answer<T> {
         let (task, mut reports) = progress::task(context.meta.get_progress_token());
-        let _unless_finished = CancelOnDrop(task.clone());
-        let (server, _running) = (self.clone(), self.calls.try_read());
-        let mut running = tokio::task::spawn_blocking(move || {
-            task::start_pool();
-            work(Call::new(&server.session, Front::Mcp, server.format, task))
-        });
+        let (_unless_finished, _counted) = (CancelOnDrop(task.clone()), self.calls.try_read());
+        let mut running = self.start(task.clone(), work);
         loop {
             tokio::select! {
                 biased;
                 Some(report) = reports.recv() => drop(context.peer.notify_progress(report).await),
                 outcome = &mut running => return outcome.map_err(internal),
                 () = context.ct.cancelled() => return Err(internal("the call was cancelled")),
+                () = sleep(Duration::from_millis(20)), if self.warming.is_running() => self.warming.report_to(&task),
             }
         }
     }
@@ -139,13 +160,19 @@ impl ServerHandler for Server {
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         self.roots.request(&context.peer, &self.session).await;
+        self.warm();
     }
 
     async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
         self.roots.refresh(&context.peer, &self.session).await;
+        self.warm();
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Answer<ListToolsResult> {
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, context: Context) -> Answer<ListToolsResult> {
+        // With no handshake, this is the first sign of a client that means to stay.
+        if is_stateless(&context) {
+            self.warm();
+        }
         Ok(ListToolsResult::with_all_items(self.tools.get_or_init(|| catalog::tools(&self.session)).clone()))
     }
 
@@ -209,6 +236,12 @@ impl ServerHandler for Server {
         let prompt = self.prompts().find(|prompt| prompt.name == request.name).ok_or_else(unknown)?;
         let message = PromptMessage::new_text(Role::User, (prompt.render)(&request.arguments.unwrap_or_default()));
         Ok(GetPromptResult::new(vec![message]).with_description(prompt.description).into())
+    }
+
+    /// lathe sends no log messages, which satisfies every level.
+    #[expect(deprecated, reason = "clients of the handshake era still set one")]
+    async fn set_level(&self, _: rmcp::model::SetLevelRequestParams, _: Context) -> Answer<()> {
+        Ok(())
     }
 
     fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {

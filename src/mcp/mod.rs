@@ -10,6 +10,7 @@ mod roots;
 mod runtime;
 mod stdio;
 mod supervisor;
+mod warm;
 mod wire;
 
 use std::path::PathBuf;

@@ -68,7 +68,9 @@ fn folder() -> Result<PathBuf> {
 }
 
 fn digest(arguments: &Map<String, Value>) -> String {
-    let mut canonical: Value = arguments.clone().into_iter().filter(|(_, value)| !value.is_null()).collect();
+    let is_bound = |name: &str| name != "approval_token" && name != super::call::CLIENT_ARGUMENT;
+    let mut canonical: Value =
+        arguments.clone().into_iter().filter(|(name, value)| !value.is_null() && is_bound(name)).collect();
     canonical.sort_all_objects();
     sha256_hex(canonical.to_string())
 }

@@ -52,7 +52,7 @@ pub struct Reply {
 }
 
 /// Gemini CLI adds this argument to every tool and passes it on.
-const CLIENT_ARGUMENT: &str = "wait_for_previous";
+pub(super) const CLIENT_ARGUMENT: &str = "wait_for_previous";
 const SMALLEST_BUDGET: usize = 1_000;
 
 impl<'a> Call<'a> {
@@ -123,11 +123,11 @@ impl<'a> Call<'a> {
         }
         given.retain(|name, value| !value.is_null() && name != CLIENT_ARGUMENT);
         self.approval_token = take(entry, &mut given, "approval_token")?;
-        self.page.offset = take(entry, &mut given, "offset")?.unwrap_or(0);
-        self.page.limit = take(entry, &mut given, "limit")?.filter(|&limit| limit > 0);
         if entry.effect == Effect::Write {
             self.arguments = given.clone();
         }
+        self.page.offset = take(entry, &mut given, "offset")?.unwrap_or(0);
+        self.page.limit = take(entry, &mut given, "limit")?.filter(|&limit| limit > 0);
         self.project = take(entry, &mut given, "project")?;
         Ok(given)
     }
@@ -196,16 +196,18 @@ impl<'a> Call<'a> {
     }
 }
 
-/// Halves the longest list among the details until the document fits.
+/// Halves the longest list among the details, and then the message, until the document fits.
 fn error_json(mut error: Error, budget: Option<usize>) -> String {
     loop {
         let document = json!({"error": error}).to_string();
         let lists = error.details.values_mut().filter_map(Value::as_array_mut).filter(|list| !list.is_empty());
-        match lists.max_by_key(|list| list.len()) {
-            Some(list) if budget.is_some_and(|budget| document.chars().count() > budget) => {
-                list.truncate(list.len() / 2)
+        match (lists.max_by_key(|list| list.len()), error.message.chars().count()) {
+            _ if budget.is_none_or(|budget| document.chars().count() <= budget) => return document,
+            (Some(list), _) => list.truncate(list.len() / 2),
+            (None, length) if length > SMALLEST_BUDGET / 4 => {
+                error.message = clip(&error.message, length / 2).into_owned()
             }
-            _ => return document,
+            (None, _) => return document,
         }
         error = error.with("truncated", true);
     }

@@ -92,6 +92,7 @@ fn run<V: Verb>(entry: &Entry, arguments: Arguments, call: &Call) -> Result<Repl
 
 /// An unknown argument is refused: a misspelt `dry_run` must not become a write.
 fn from_json<V: Verb>(entry: &Entry, mut given: Map<String, Value>) -> Result<V> {
+    let explicit = given.len();
     schema::fill_defaults(entry.own_schema(), &mut given);
     loop {
         let mut unknown = None;
@@ -106,7 +107,8 @@ fn from_json<V: Verb>(entry: &Entry, mut given: Map<String, Value>) -> Result<V>
         // An argument given under an alias meets the default that was filled in under its own name.
         let problem = error.inner().to_string();
         let doubled = problem.strip_prefix("duplicate field `").and_then(|rest| rest.strip_suffix('`'));
-        if doubled.and_then(|name| given.shift_remove(name)).is_none() {
+        let filled_in = doubled.filter(|name| given.keys().skip(explicit).any(|key| key == name));
+        if filled_in.and_then(|name| given.shift_remove(name)).is_none() {
             return Err(entry.invalid(if error.path().iter().len() == 0 { problem } else { error.to_string() }));
         }
     }

@@ -89,9 +89,11 @@ impl Page {
                 _ => {}
             }
         }
-        let next_offset = (end < total && self.repeatable).then_some(end);
-        document["page"] =
-            json!({"rows": total, "offset": self.offset, "shown": end - self.offset, "next_offset": next_offset});
+        if self.offset > 0 || end < total {
+            let next_offset = (end < total && self.repeatable).then_some(end);
+            document["page"] =
+                json!({"rows": total, "offset": self.offset, "shown": end - self.offset, "next_offset": next_offset});
+        }
         document.to_string()
     }
 }

@@ -23,6 +23,7 @@ impl Verb for Forget {
     const TOOL: Option<&str> = Some("forget_lesson");
     const TOOLSET: Option<Toolset> = Some(Toolset::Memory);
     const EFFECT: Effect = Effect::Record;
+    const DESTRUCTIVE: bool = true;
     type Output = Forgotten;
 
     fn run(self, call: &Call) -> Result<Forgotten> {

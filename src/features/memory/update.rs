@@ -41,6 +41,7 @@ impl Verb for Update {
     const TOOL: Option<&str> = Some("update_lesson");
     const TOOLSET: Option<Toolset> = Some(Toolset::Memory);
     const EFFECT: Effect = Effect::Record;
+    const DESTRUCTIVE: bool = true;
     type Output = Updated;
 
     fn run(self, call: &Call) -> Result<Updated> {

@@ -81,9 +81,9 @@ async fn run(
     let connections = Connections::new(routes.clone(), limit);
     tokio::spawn(observe::feed_watchdog());
     observe::announce(&format!("serving http://{bound}/mcp{access}"), Some(NotifyState::Ready));
-    let warm = routes.warm.clone();
-    server.warm(move |outcome| {
-        let _ = outcome.inspect_err(|error| tracing::warn!("the default project has no index: {}", error.message));
+    let (warm, warming) = (routes.warm.clone(), server.warm());
+    tokio::spawn(async move {
+        futures_util::future::OptionFuture::from(warming).await;
         warm.cancel();
     });
 

@@ -1,12 +1,16 @@
 //! The MCP front: the protocol, the supervisor and HTTP.
 
+mod approval;
+mod checkers;
+mod clients;
 mod http;
 mod prefix;
+mod protocol;
 mod supervisor;
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, Era};
+use crate::support::{Client, Era, Run, World, installed};
 
 const ERAS: [Era; 2] = [Era::Handshake, Era::Stateless];
 
@@ -46,6 +50,13 @@ fn send_signal(pid: u64, signal: rustix::process::Signal) {
 /// The arguments of an `approve` that waits for the person under `approval = "ask"`.
 fn approve_undo() -> Value {
     json!({"name": "approve", "arguments": {"tool": "edit_undo", "arguments": {}}})
+}
+
+/// A project that holds a copy of Django's package.
+fn django() -> World {
+    let world = World::new("");
+    Run::of(world.program("cp").arg("-r").arg(installed("corpora/django/django")).arg(".")).succeeded();
+    world
 }
 
 fn yes() -> Value {

@@ -1,5 +1,7 @@
 //! Live sessions under promotes, rollbacks and crashes.
 
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustix::process::Signal;
@@ -7,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::prefix::{Prefix, write_other_build};
 use super::{ERAS, answer, approve_undo, await_method, document, is_running, send_signal, tool_names, yes};
-use crate::support::{Client, Era, World, column, eventually};
+use crate::support::{Client, Era, LATHE, Run, World, column, eventually};
 
 fn release(client: &mut Client) -> Value {
     client.json("health_check", json!({}))["release"].take()
@@ -209,7 +211,7 @@ fn sessions_lists_live_servers_and_a_pinned_one_goes_stale() {
     assert_eq!(column(&sessions, "stale"), ["true", "false"]);
     assert_eq!(column(&sessions, "client"), ["lathe-tests"; 2]);
     assert_eq!(sessions[1]["root"], json!(world.project.join("inner")));
-    let doctor = crate::support::Run::of(world.command(&["doctor"]).env("LATHE_PREFIX", &prefix.root)).stdout;
+    let doctor = Run::of(world.command(&["doctor"]).env("LATHE_PREFIX", &prefix.root)).stdout;
     assert!(doctor.contains(&format!("pid {} (lathe-tests) is stale", pinned.server.id())), "{doctor}");
 
     pinned.server.kill().unwrap();
@@ -235,7 +237,7 @@ fn no_worker_outlives_its_supervisor() {
 
 /// Keeps five sessions calling while `swap` moves `current` and names the release that must then answer. Returns how
 /// many calls were made; any failure panics.
-pub fn busy_sessions(start: impl Fn(Era) -> Client + Sync, swaps: usize, swap: impl Fn(usize) -> Value) -> usize {
+fn busy_sessions(start: impl Fn(Era) -> Client + Sync, swaps: usize, swap: impl Fn(usize) -> Value) -> usize {
     let done = AtomicBool::new(false);
     let answering: Vec<_> = (0..5).map(|_| std::sync::Mutex::new(Value::Null)).collect();
     std::thread::scope(|scope| {
@@ -279,4 +281,67 @@ fn busy_sessions_lose_and_repeat_no_call() {
         },
     );
     assert_eq!(column(&world.json(&["ledger", "--tool", "health_check"])["rows"], "outcome"), vec!["ok"; calls]);
+}
+
+/// Installs this build and another into `prefix` with the real verbs, and returns their ids. This build is current.
+fn install_two_builds(world: &World, prefix: &str) -> [Value; 2] {
+    let other = world.root.join("other");
+    write_other_build(&other);
+    [other.to_str().unwrap(), LATHE]
+        .map(|build| world.json(&["deploy", "install", "--artifact", build, "--prefix", prefix])["release"].take())
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn five_busy_sessions_go_through_a_hundred_promotes_and_rollbacks() {
+    let world = World::new("");
+    let prefix = world.root.join("prefix");
+    let [other, _] = install_two_builds(&world, prefix.to_str().unwrap());
+    let start = |era| {
+        let mut client = Client::start(world.program(prefix.join("bin/lathe")).args(["mcp", "serve", "--json"]), era);
+        if era == Era::Stateless {
+            client.begin("subscriptions/listen", json!({"notifications": {"toolsListChanged": true}}));
+        }
+        client
+    };
+    let calls = busy_sessions(start, 100, |swap| {
+        let verb = if swap % 2 == 0 { vec!["promote", other.as_str().unwrap()] } else { vec!["rollback"] };
+        world.json(&[&["deploy"], &verb[..], &["--prefix", prefix.to_str().unwrap()]].concat())["release"].take()
+    });
+    println!("{calls} calls, none failed");
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_prefix_that_root_owns_serves_other_users() {
+    const NOBODY: u32 = 65534;
+    let world = World::new("//- a.py\ndef one(): pass\n");
+    let (prefix, their_home) = (world.root.join("prefix"), world.root.join("theirs"));
+    let at_prefix = |verb: &[&str]| world.json(&[verb, &["--prefix", prefix.to_str().unwrap()]].concat());
+    let [other, this] = install_two_builds(&world, prefix.to_str().unwrap());
+    std::fs::set_permissions(&world.root, std::fs::Permissions::from_mode(0o755)).unwrap();
+    std::fs::create_dir(&their_home).unwrap();
+    std::os::unix::fs::chown(&their_home, Some(NOBODY), Some(NOBODY)).unwrap();
+    let as_user = |user, arguments: &[&str]| {
+        let mut command = world.program(prefix.join("bin/lathe"));
+        command
+            .args(arguments)
+            .arg("--json")
+            .uid(user)
+            .gid(user)
+            .env("HOME", if user == 0 { &world.home } else { &their_home });
+        command
+    };
+    let mut theirs = Client::start(&mut as_user(NOBODY, &["mcp", "serve"]), Era::Stateless);
+    let _roots_own = Client::start(&mut as_user(0, &["mcp", "serve"]), Era::Handshake);
+    assert_eq!(release(&mut theirs), this);
+
+    assert_eq!(Run::of(&mut as_user(NOBODY, &["deploy", "rollback"])).json()["error"]["code"], "PERMISSION_DENIED");
+    at_prefix(&["deploy", "rollback"]);
+    eventually("their session follows", || release(&mut theirs) == other);
+    assert_eq!(theirs.json("search_symbol", json!({"query": "one"}))["total"], 1);
+    let mut seen_by_root = column(&at_prefix(&["deploy", "sessions"])["sessions"], "uid");
+    seen_by_root.sort();
+    assert_eq!(seen_by_root, ["0", "65534"]);
+    assert_eq!(column(&Run::of(&mut as_user(NOBODY, &["deploy", "sessions"])).json()["sessions"], "uid"), ["65534"]);
 }
