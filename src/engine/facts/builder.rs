@@ -72,6 +72,10 @@ impl<'t> Builder<'t> {
         &self.text[node.range()]
     }
 
+    pub fn whole_text(&self) -> &'t str {
+        self.text
+    }
+
     /// Marks an identifier that names nothing lathe tracks, such as a loop's label, and any inside it.
     pub fn ignore(&mut self, node: Node) {
         node.descendants().for_each(|inner| self.mark_seen(inner.start()));

@@ -173,12 +173,14 @@ bitflags::bitflags! {
         const NARROWING = 1 << 10;
         /// A test, or code that only tests use.
         const TEST = 1 << 11;
-        /// A method without a body, or a class that stands for whatever has its members.
-        const ABSTRACT = 1 << 12;
+        /// Without a body of its own: an abstract method, a prototype, or a class that only describes others.
+        const DECLARATION = 1 << 12;
         /// Made in a loop, so that its value may reach earlier lines.
         const REPEATED = 1 << 13;
         /// Not taken by an import of all names.
         const UNLISTED = 1 << 14;
+        /// A class that is one with all others of its dotted name, in any file.
+        const PARTIAL = 1 << 15;
     }
 }
 

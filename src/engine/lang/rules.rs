@@ -53,6 +53,8 @@ pub struct Rules {
     pub open_namespaces: bool,
     /// What comes from a library is never of a project's type, short of a cast.
     pub opaque_libraries: bool,
+    /// A definition may be announced elsewhere, as in a header.
+    pub prototypes: bool,
     /// Values gain members at run time, modules are values, and strings can name code.
     pub dynamic: bool,
     /// A method sees its class's members, inherited ones too, by their bare names.
@@ -88,6 +90,7 @@ impl Rules {
         rebinds: false,
         open_namespaces: true,
         opaque_libraries: false,
+        prototypes: false,
         dynamic: false,
         implicit_receiver: false,
         overloads: false,

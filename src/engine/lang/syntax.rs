@@ -226,6 +226,11 @@ impl<'s> Node<'s> {
         (self.flat().previous != 0).then(|| self.at(self.flat().previous))
     }
 
+    /// The sibling after, of any kind.
+    pub fn next(&self) -> Option<Node<'s>> {
+        (self.flat().after < self.parent()?.flat().after).then(|| self.at(self.flat().after))
+    }
+
     /// All children: keywords, punctuation and comments too.
     pub fn children(self) -> impl Iterator<Item = Node<'s>> {
         let (mut next, end) = (self.index + 1, self.flat().after);

@@ -40,7 +40,7 @@ impl<'s> Resolver<'s> {
                         .collect::<Vec<_>>();
                     member(
                         *class,
-                        self.name(methods.into_iter().find(|&method| self.def(method).is(Flags::ABSTRACT))?),
+                        self.name(methods.into_iter().find(|&method| self.def(method).is(Flags::DECLARATION))?),
                         value,
                     )
                 }
@@ -371,7 +371,7 @@ impl<'s> Resolver<'s> {
                 Ty::Unknown => Fit::Steps(ANYTHING),
                 bound => self.fit(given, &bound),
             },
-            (_, Ty::Instance(class, _)) if self.is_prelude(class.file) && self.def(*class).is(Flags::ABSTRACT) => {
+            (_, Ty::Instance(class, _)) if self.is_prelude(class.file) && self.def(*class).is(Flags::DECLARATION) => {
                 Fit::Steps(ANYTHING)
             }
             (Ty::Null, Ty::Instance(class, _)) if is_primitive(class) => Fit::No,

@@ -123,6 +123,7 @@ impl<'s> Resolver<'s> {
             let query = Query { name: self.name(def), role: Role::Import, from: def.file };
             all.extend(place.iter().flat_map(|place| self.declared_in(place, query).defs().collect::<Vec<_>>()));
         }
+        all.extend(own.is(Flags::PARTIAL).then(|| self.other_parts(def)).into_iter().flatten());
         all.retain(|&other| self.kind(other) != Kind::Import && self.kind(other) != Kind::Impl);
         all
     }
@@ -260,7 +261,7 @@ impl<'s> Resolver<'s> {
         const MANY: usize = 300;
         let is_interface = move |owner: &DefRef| {
             self.kind(*owner) == Kind::Interface && (members.len() < MANY || !self.name(*owner).is_empty())
-                || self.def(*owner).is(Flags::ABSTRACT)
+                || self.def(*owner).is(Flags::DECLARATION)
         };
         let asking = members.iter().filter_map(move |&member| Some((member, self.owner(member).filter(is_interface)?)));
         asking.flat_map(move |(asked, interface)| {

@@ -157,7 +157,7 @@ impl<'s> Resolver<'s> {
                         || *generic == self.own_instance(*class).type_of() =>
                 {
                     let mut parameters = self.type_parameters(*class);
-                    if parameters.is_empty() && self.def(*class).is(Flags::ABSTRACT) && self.is_prelude(class.file) {
+                    if parameters.is_empty() && self.def(*class).is(Flags::DECLARATION) && self.is_prelude(class.file) {
                         // A marker such as `Generic[T]` only lists parameters.
                         parameters = vec![*class; facts.list(expr).len()];
                         return Ty::Instance(*class, parameters.into_iter().zip(arguments()).collect()).type_of();

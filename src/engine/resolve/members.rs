@@ -66,13 +66,16 @@ impl<'s> Resolver<'s> {
                     && !self.name(class).is_empty()
                     && !self.rules(class.file).rebinds
             };
-            let parts: Vec<_> = facts
-                .defs_named(def.scope, def.name)
-                .iter()
-                .take(8)
-                .map(|&id| DefRef { id, ..class })
-                .filter(is_part)
-                .collect();
+            let in_scope = || {
+                facts
+                    .defs_named(def.scope, def.name)
+                    .iter()
+                    .take(8)
+                    .map(|&id| DefRef { id, ..class })
+                    .filter(is_part)
+                    .collect()
+            };
+            let parts: Vec<_> = if def.is(Flags::PARTIAL) { self.other_parts(class) } else { in_scope() };
             let own = self.type_parameters(class).into_iter().map(Ty::Parameter);
             ancestry.classes.extend(
                 parts.iter().map(|&part| (part, self.type_parameters(part).into_iter().zip(own.clone()).collect())),
@@ -84,6 +87,15 @@ impl<'s> Resolver<'s> {
             Rc::new(ancestry)
         };
         self.memo(&self.ancestries, class, derive).unwrap_or_else(|| Rc::new(alone(true)))
+    }
+
+    /// The other definitions that add to a partial class.
+    pub(super) fn other_parts(&self, class: DefRef) -> Vec<DefRef> {
+        let dotted = self.namespace(class);
+        let namesakes = self.symbols_named(self.name(class), class.file);
+        namesakes
+            .filter(|&part| part != class && self.def(part).is(Flags::PARTIAL) && self.namespace(part) == dotted)
+            .collect()
     }
 
     fn inherit(&self, ancestry: &mut Ancestry<'s>, base: &Ty<'s>) {
@@ -100,7 +112,7 @@ impl<'s> Resolver<'s> {
                     inherited.map(|(ancestor, relative)| (*ancestor, self.compose(relative, env, *ancestor == *base))),
                 );
                 ancestry.has_library_base |= if self.is_prelude(base.file) {
-                    !self.is_prelude(own.file) && !self.def(*base).is(Flags::ABSTRACT)
+                    !self.is_prelude(own.file) && !self.def(*base).is(Flags::DECLARATION)
                 } else {
                     above.has_library_base
                 };

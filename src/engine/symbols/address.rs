@@ -4,7 +4,7 @@ use super::{Filter, Symbol, search};
 use crate::base::error::{Code, Error, Result};
 use crate::base::task::Task;
 use crate::base::text::Lines;
-use crate::engine::facts::{Facts, Kind, Outlined};
+use crate::engine::facts::{Facts, Flags, Kind, Outlined};
 use crate::engine::index::{FileId, Snapshot, Source};
 use crate::engine::lang::Language;
 use crate::engine::project::Project;
@@ -193,6 +193,11 @@ impl Match<'_> {
         self.facts.qualified(self.entry())
     }
 
+    /// Whether it only announces a definition that is elsewhere, unlike an abstract method.
+    fn is_prototype(&self) -> bool {
+        self.facts.def(self.entry().def).is(Flags::DECLARATION) && self.language.rules.prototypes
+    }
+
     /// Whether both are parts of one symbol.
     fn continues(&self, other: &Match) -> bool {
         let scope = |found: &Match| found.facts.def(found.entry().def).scope;
@@ -204,6 +209,9 @@ impl Match<'_> {
 }
 
 fn single(mut matches: Vec<Match>, name: &str) -> Result<(FileId, Vec<usize>)> {
+    if matches.iter().any(|found| !found.is_prototype()) {
+        matches.retain(|found| !found.is_prototype());
+    }
     // A name means the class rather than its constructors, and code rather than a heading about it.
     for lesser in [Kind::Constructor, Kind::Section] {
         if matches.iter().any(|found| found.kind() != lesser) {

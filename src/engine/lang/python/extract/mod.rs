@@ -202,7 +202,7 @@ fn class(b: &mut Builder, node: Node, whole: Node) {
     let is_protocol = node
         .inside("superclasses")
         .any(|base| base.text().split('[').next().is_some_and(|name| name.ends_with("Protocol")));
-    b.def(def).flags.set(Flags::ABSTRACT, is_protocol);
+    b.def(def).flags.set(Flags::DECLARATION, is_protocol);
     b.body(def, ScopeKind::Class, |b| {
         type_parameters(b, generic);
         let bases = bases.unwrap_or_else(|| walk_bases(b));
