@@ -8,3 +8,13 @@ cp /bin/busybox "$image/bin/"
 for applet in $(/bin/busybox --list | grep -vx busybox); do ln -s busybox "$image/bin/$applet"; done
 tar -C "$image" -cf "$LATHE_TEST_TOOLS/busybox.tar" .
 rm -r "$image"
+
+# crun refuses hybrid cgroups, and the default ulimits exceed those of some machines.
+cat >"$LATHE_TEST_TOOLS/containers.conf" <<'CONFIG'
+[containers]
+default_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]
+[engine]
+runtime = "runc"
+cgroup_manager = "cgroupfs"
+events_logger = "file"
+CONFIG

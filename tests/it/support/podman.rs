@@ -1,21 +1,10 @@
 //! A Podman service of a test's own, with its own storage and one small image.
 
-use std::fs;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use super::{Run, eventually, installed};
-
-/// crun refuses hybrid cgroups, and the default ulimits exceed those of some machines.
-const CONFIG: &str = r#"
-[containers]
-default_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]
-[engine]
-runtime = "runc"
-cgroup_manager = "cgroupfs"
-events_logger = "file"
-"#;
 
 pub struct Podman {
     pub socket: PathBuf,
@@ -29,7 +18,6 @@ impl Podman {
 
     pub fn start() -> Podman {
         let scratch = tempfile::Builder::new().prefix("podman").tempdir().unwrap();
-        fs::write(scratch.path().join("containers.conf"), CONFIG).unwrap();
         let mut podman = Podman { socket: scratch.path().join("podman.sock"), service: None, scratch };
         podman.text(&["import", "-q", installed("busybox.tar").to_str().unwrap(), Podman::IMAGE]);
         let mut service = podman.command(&["system", "service", "-t", "0"]);
@@ -42,7 +30,7 @@ impl Podman {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let (mut command, scratch) = (Command::new("podman"), self.scratch.path());
         command.env_clear().env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin").env("HOME", scratch);
-        command.env("CONTAINERS_CONF", scratch.join("containers.conf"));
+        command.env("CONTAINERS_CONF", installed("containers.conf"));
         for folder in ["root", "runroot", "tmpdir"] {
             command.arg(format!("--{folder}")).arg(scratch.join(folder));
         }
