@@ -9,25 +9,26 @@ use std::process::{Child, Command, Stdio};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{FdFlags, fcntl_setfd};
-use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
+use rustix::process::{Pid, PidfdFlags, Signal, kill_process, pidfd_open, pidfd_send_signal};
 
 use super::cgroup::Groups;
+use super::limits::PRELUDE;
 use super::output::Output;
-use super::toolchains::View;
+use super::toolchains::{View, is_system};
 use super::{Backend, Ending, Job, TICK, Watch};
 use crate::base::error::{AtPath, Context, Result};
 use crate::base::paths;
 
-/// With a user namespace of its own, a command could mount its cgroup and lift its limits.
+/// The prelude is the first process, so that bwrap outlives the whole tree and leaves no zombie. With a user
+/// namespace of its own, a command could mount its cgroup and lift its limits.
 const ISOLATION: &str = "--unshare-all --unshare-user --disable-userns --cap-drop ALL --die-with-parent --new-session \
-                         --proc /proc --dev /dev --dir /var/tmp";
-
+                         --as-pid-1 --proc /proc --dev /dev --dir /var/tmp";
 pub(super) fn run(job: &Job, output: &mut Output) -> Result<(Ending, Vec<&'static str>)> {
     let mut groups = Groups::new(job.folder, &job.limits)?;
     let (status, status_writer) = std::io::pipe().context("cannot make a pipe")?;
     let mut command = command(job)?;
     command.args(["--json-status-fd", &status_writer.as_raw_fd().to_string(), "--"]);
-    command.args(job.limits.prelude(&groups.held, job.command));
+    command.args(job.limits.prelude(&job.folder.name(), &groups.held, job.command));
     let doors = std::mem::take(&mut groups.doors);
     let enter = move || {
         doors.iter().try_for_each(|door| rustix::io::write(door, b"0").map(drop))?;
@@ -45,10 +46,6 @@ pub(super) fn run(job: &Job, output: &mut Output) -> Result<(Ending, Vec<&'stati
         let _ = first.as_ref().map(|first| pidfd_send_signal(first, Signal::KILL));
     });
     let exit = child.wait().context("cannot wait for bwrap")?;
-    if let Some(first) = &first {
-        let _ = pidfd_send_signal(first, Signal::KILL);
-        let _ = rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(first, PollFlags::IN)], None));
-    }
     let code = exit.code().unwrap_or_else(|| 128 + exit.signal().unwrap_or(0));
     Ok((stopped.unwrap_or(Ending::Exited(code)), groups.exceeded()))
 }
@@ -72,6 +69,8 @@ fn command(job: &Job) -> Result<Command> {
         if mount.is_writable {
             option("--overlay-src", &[&mount.source]);
             option("--tmp-overlay", &[&mount.target]);
+        } else if mount.source.starts_with("/usr") && mount.source != mount.target && is_system(&mount.target) {
+            option("--symlink", &[&mount.source, &mount.target]);
         } else {
             option("--ro-bind", &[&mount.source, &mount.target]);
         }
@@ -91,6 +90,20 @@ fn command(job: &Job) -> Result<Command> {
     }
     option("--chdir", &[&sandbox.root]);
     Ok(command)
+}
+
+/// bwrap dies with its parent only once it has started up. This kills those of a run whose lathe died sooner.
+pub(super) fn kill_orphans(run: &str) {
+    let mark = format!("\0{PRELUDE}\0{run}\0");
+    let is_marked = |process: &fs::DirEntry| {
+        fs::read(process.path().join("cmdline"))
+            .is_ok_and(|words| memchr::memmem::find(&words, mark.as_bytes()).is_some())
+    };
+    // Twice, since one may fork while the list is read.
+    for process in (0..2).flat_map(|_| fs::read_dir("/proc").into_iter().flatten().flatten()).filter(is_marked) {
+        let id = process.file_name().to_str().and_then(|id| Pid::from_raw(id.parse().ok()?));
+        let _ = id.map(|id| kill_process(id, Signal::KILL));
+    }
 }
 
 fn first_process(status: &mut impl BufRead) -> Option<OwnedFd> {

@@ -4,8 +4,6 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process};
-
 use super::Limits;
 use super::run_folder::{Note, RunFolder};
 use crate::base::error::Result;
@@ -83,17 +81,10 @@ fn parent_for(controller: &str) -> Option<(PathBuf, bool)> {
     own.ancestors().take(if unified { 2 } else { 1 }).find(delegates).map(|parent| (parent.to_owned(), unified))
 }
 
-/// Kills what is left in a run's group and removes it. Says whether it is gone.
+/// Removes a run's group, whose last processes may still be dying. Says whether it is gone.
 pub(super) fn remove(folder: &Path) -> bool {
-    for _ in 0..2_000 {
-        if fs::remove_dir(folder).is_ok() || !folder.exists() {
-            return true;
-        }
-        let members = fs::read_to_string(folder.join("cgroup.procs")).unwrap_or_default();
-        for member in members.lines().filter_map(|line| Pid::from_raw(line.parse().ok()?)) {
-            let _ = kill_process(member, Signal::KILL);
-        }
-        std::thread::sleep(Duration::from_millis(1));
-    }
-    false
+    (0..2_000).any(|attempt| {
+        std::thread::sleep(Duration::from_millis(attempt.min(1)));
+        fs::remove_dir(folder).is_ok() || !folder.exists()
+    })
 }

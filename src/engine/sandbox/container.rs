@@ -65,7 +65,7 @@ impl Spec<'_> {
         let fixed = fixed.chain((user != 0).then_some(("HOME", "/tmp"))).map(|(name, value)| format!("{name}={value}"));
         let passed = self.env.iter().filter_map(|name| Some(format!("{name}={}", std::env::var(name).ok()?)));
         let memory = Some(self.limits.memory_bytes() as i64);
-        let mut entrypoint = self.limits.prelude(&[], self.command);
+        let mut entrypoint = self.limits.prelude("sh", &[], self.command);
         Ok(ContainerCreateBody {
             image: Some(engine.image_id(self.image)?),
             cmd: Some(entrypoint.split_off(1)),

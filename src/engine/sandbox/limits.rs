@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+pub(super) const PRELUDE: &str = include_str!("prelude.sh");
+
 #[derive(Clone, Copy)]
 pub struct Limits {
     pub timeout: Duration,
@@ -42,12 +44,12 @@ impl Limits {
     }
 
     /// The arguments that start `command` inside a sandbox. `held` names the controllers that lathe has set itself.
-    pub(super) fn prelude(&self, held: &[&str], command: &str) -> Vec<String> {
+    pub(super) fn prelude(&self, name: &str, held: &[&str], command: &str) -> Vec<String> {
         // The kernel exempts root from the rlimit on processes.
         let root = rustix::process::getuid().is_root().then_some("root");
         let facts = held.iter().copied().chain(root).collect::<Vec<_>>().join(" ");
         let (memory, processes) = (self.memory_bytes().to_string(), self.processes.to_string());
-        ["/bin/sh", "-c", include_str!("prelude.sh"), "sh", &memory, &processes, &facts, command].map(Into::into).into()
+        ["/bin/sh", "-c", PRELUDE, name, &memory, &processes, &facts, command].map(Into::into).into()
     }
 
     /// Reads the line that the prelude printed.

@@ -9,7 +9,7 @@ use crate::base::paths;
 /// No mount may be one of these or hold one.
 const TOO_WIDE: &[&str] = &["/home", "/Users", "/root", "/etc", "/var/lib", "/var/tmp", "/tmp", "/run/user"];
 /// Nor may it lie inside one of these.
-const KERNEL: &[&str] = &["/proc", "/sys"];
+const CLOSED: &[&str] = &["/proc", "/sys", "/run/podman", "/run/docker.sock"];
 const HOME_SECRETS: &[&str] = &[
     ".ssh",
     ".gnupg",
@@ -51,7 +51,7 @@ impl Guard {
         let wide = TOO_WIDE.iter().map(PathBuf::from).chain([home.clone()]);
         let wide = wide.chain(paths::variable_path("XDG_RUNTIME_DIR")).map(resolved).collect();
         let closed = HOME_SECRETS.iter().map(|secret| resolved(home.clone()).join(secret));
-        let closed = closed.chain(KERNEL.iter().map(PathBuf::from)).chain([paths::config_dir()?]);
+        let closed = closed.chain(CLOSED.iter().map(PathBuf::from)).chain([paths::config_dir()?]);
         let closed = closed.chain([paths::state_dir()?.join("approvals")]).map(resolved).collect();
         Ok(Guard { home, wide, closed })
     }

@@ -17,7 +17,6 @@ elif ! given root && { ulimit -u "$2" || ulimit -p "$2"; } 2>/dev/null; then
 fi
 ulimit -c 0
 echo "$memory $processes"
-# The first process of a container stays, to reap orphans and to let the command take signals.
-[ $$ = 1 ] || exec /bin/sh -c -- "$4" </dev/null
+# This shell stays as the first process, to reap orphans and so that the command takes signals.
 /bin/sh -c -- "$4" </dev/null
 exit

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Engine, cgroup};
+use super::{Engine, bubblewrap, cgroup};
 use crate::base::error::{AtPath, Context, Result};
 use crate::base::{atomic_file, paths, random_hex};
 
@@ -60,7 +60,7 @@ impl RunFolder {
 
     /// Unique on the machine, so it also names the run's cgroups and container.
     pub fn name(&self) -> String {
-        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        name_of(&self.path)
     }
 
     /// The overlay's layer above the project.
@@ -98,6 +98,7 @@ pub fn sweep() -> Result<usize> {
     let abandoned: Vec<_> = folders.filter_map(locked).collect();
     drop(no_new_runs);
     for (_, folder) in &abandoned {
+        bubblewrap::kill_orphans(&name_of(folder));
         let age =
             fs::metadata(folder.join(NOTES)).and_then(|notes| notes.modified()).ok().and_then(|it| it.elapsed().ok());
         if age.is_some_and(|age| age < LAST_REQUEST)
@@ -108,6 +109,10 @@ pub fn sweep() -> Result<usize> {
         }
     }
     Ok(abandoned.iter().filter(|(_, folder)| clear(folder)).count())
+}
+
+fn name_of(folder: &Path) -> String {
+    folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 fn lock_runs() -> Result<(PathBuf, File)> {

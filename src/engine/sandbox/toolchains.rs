@@ -32,8 +32,8 @@ const TOOLCHAINS: &[(&str, &str, &str)] = &[
     ("SDKMAN_DIR", ".sdkman", "candidates"),
     ("GOPATH", "go", "pkg/mod+"),
     ("GOMODCACHE", "go/pkg/mod", ".+"),
-    ("XDG_DATA_HOME", ".local/share", "uv/python uv/tools pipx/venvs mise/installs fnm/node-versions"),
-    ("", "", ".local/pipx/venvs .cache/node/corepack .m2/repository+ .tool-versions"),
+    ("XDG_DATA_HOME", ".local/share", "uv/python uv/tools pipx/venvs mise/installs fnm/node-versions virtualenvs"),
+    ("", "", ".local/pipx/venvs .cache/node/corepack .cache/pypoetry/virtualenvs .m2/repository+ .tool-versions"),
 ];
 /// What the programs in a folder named `bin` expect beside it.
 const BESIDE_BIN: &str = "lib lib64 libexec include share pyvenv.cfg";
@@ -58,55 +58,72 @@ pub(super) struct View {
 impl View {
     pub fn of(sandbox: &Sandbox) -> Result<View> {
         let Sandbox { root, guard, settings } = sandbox;
-        let home = &guard.home;
         let search_path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
         let search_path: Vec<_> = std::env::split_paths(&search_path).filter(|folder| folder.is_absolute()).collect();
-        let environment =
-            [".venv", "venv"].map(|name| root.join(name)).into_iter().find(|it| it.join("pyvenv.cfg").is_file());
-        let active = paths::variable_path("VIRTUAL_ENV");
 
-        let mut wanted = BTreeMap::new();
-        for (variable, in_home, parts) in TOOLCHAINS {
-            let folder = paths::variable_path(variable).unwrap_or_else(|| home.join(in_home));
-            let parts = parts.split(' ').map(|part| (folder.join(part.trim_end_matches('+')), part.ends_with('+')));
-            wanted.extend(parts.map(|(path, is_cache)| (path.components().collect::<PathBuf>(), is_cache)));
-        }
-        // What lies in the project may be a link to anywhere, so it never earns a mount.
-        let is_outside = |folder: &PathBuf| !folder.starts_with(root) && !is_system(folder);
-        let mut folders: BTreeSet<_> = search_path.iter().filter(|folder| is_outside(folder)).cloned().collect();
-        let environments = folders.iter().filter_map(|folder| folder.parent()).chain(environment.as_deref());
-        folders.extend(environments.chain(active.as_deref()).filter_map(base_interpreter).collect::<Vec<_>>());
-        folders.extend(folders.iter().flat_map(|folder| linked_programs(folder)).collect::<Vec<_>>());
-        wanted.extend(folders.iter().flat_map(|folder| with_prefix(folder, home)).map(|path| (path, false)));
-        wanted.extend(git::worktrees(root).first().and(git::common_dir(root)).map(|common| (common, false)));
-
-        let admitted = wanted.into_iter().filter(|(path, _)| is_outside(path));
-        let admitted =
-            admitted.filter_map(|(path, is_writable)| Some(Mount { is_writable, ..guard.mount(&path).ok()? }));
+        let wanted = wanted(root, &guard.home, &search_path).into_iter();
+        let wanted = wanted.filter(|(path, _)| !path.starts_with(root) && !is_system(path));
+        let admitted = wanted.filter_map(|(path, is_writable)| Some(Mount { is_writable, ..guard.mount(&path).ok()? }));
         let mut mounts: Vec<_> = system(settings.network).chain(admitted).collect();
         mounts.extend(settings.mounts.iter().map(|path| guard.mount(path)).collect::<Result<Vec<_>>>()?);
         mounts.sort_by(|left, right| left.target.cmp(&right.target));
         mounts.dedup_by(|inner, outer| inner.target.starts_with(&outer.target));
 
-        let passed = VARIABLES.split(' ').chain(TOOLCHAINS.iter().map(|(variable, ..)| *variable));
-        let passed = passed.chain(settings.env.iter().map(String::as_str));
-        let mut variables: BTreeMap<OsString, _> =
-            passed.filter_map(|name| Some((name.into(), std::env::var_os(name)?))).collect();
-        let environment = environment.filter(|_| active.is_none());
-        let own = environment.iter().map(|folder| folder.join("bin")).chain([root.join("node_modules/.bin")]);
-        let folders = own.filter(|folder| folder.is_dir() && std::env::join_paths([folder]).is_ok()).chain(search_path);
-        variables.insert("PATH".into(), std::env::join_paths(folders).unwrap_or_default());
-        variables.insert("HOME".into(), home.into());
-        variables.extend(environment.map(|folder| ("VIRTUAL_ENV".into(), folder.into())));
-        variables.extend(OFFLINE.iter().filter(|_| !settings.network).map(|(name, value)| (name.into(), value.into())));
-
-        let cargo_config = cargo_config(home)
+        let cargo_config = cargo_config(&guard.home)
             .filter(|(file, _)| !file.starts_with(root) && !mounts.iter().any(|mount| file.starts_with(&mount.target)));
-        Ok(View { mounts, variables, cargo_config })
+        Ok(View { mounts, variables: variables(sandbox, search_path), cargo_config })
     }
 }
 
-fn is_system(path: &Path) -> bool {
+/// The paths that the user's toolchains may need, and whether each is a cache.
+fn wanted(root: &Path, home: &Path, search_path: &[PathBuf]) -> BTreeMap<PathBuf, bool> {
+    let mut wanted = BTreeMap::new();
+    for (variable, in_home, parts) in TOOLCHAINS {
+        let on_path = search_path.iter().filter_map(|folder| folder.parent());
+        let on_path =
+            on_path.filter(|folder| in_home.starts_with('.') && folder.ends_with(in_home)).map(Path::to_owned);
+        for folder in on_path.chain([paths::variable_path(variable).unwrap_or_else(|| home.join(in_home))]) {
+            let parts = parts.split(' ').map(|part| (folder.join(part.trim_end_matches('+')), part.ends_with('+')));
+            wanted.extend(parts.map(|(path, is_cache)| (path.components().collect(), is_cache)));
+        }
+    }
+    // What lies in the project may be a link to anywhere, so it never earns a mount.
+    let is_users = |folder: &&PathBuf| !folder.starts_with(root) && (!is_system(folder) || *folder == "/usr/local/bin");
+    let mut folders: BTreeSet<_> = search_path.iter().filter(is_users).cloned().collect();
+    folders.extend(folders.iter().flat_map(|folder| linked_programs(folder)).collect::<Vec<_>>());
+
+    let entries = fs::read_dir(root).into_iter().flatten().flatten();
+    let own = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_file()));
+    let environments = own.flat_map(|entry| [entry.path(), entry.path().join(".venv")]);
+    let environments = environments.chain(folders.iter().filter_map(|folder| Some(folder.parent()?.to_owned())));
+    let interpreters = environments.filter_map(|environment| base_interpreter(&environment)).flatten();
+
+    let git_folder = git::worktrees(root).first().and(git::common_dir(root));
+    let shown = folders.iter().flat_map(|folder| with_prefix(folder, home)).chain(interpreters).chain(git_folder);
+    wanted.extend(shown.map(|path| (path, false)));
+    wanted
+}
+
+/// The project's own programs come first on `PATH`, as in a shell in which its virtualenv is active.
+fn variables(sandbox: &Sandbox, search_path: Vec<PathBuf>) -> BTreeMap<OsString, OsString> {
+    let Sandbox { root, guard, settings } = sandbox;
+    let passed = VARIABLES.split(' ').chain(TOOLCHAINS.iter().map(|(variable, ..)| *variable));
+    let passed = passed.chain(settings.env.iter().map(String::as_str));
+    let mut variables: BTreeMap<OsString, _> =
+        passed.filter_map(|name| Some((name.into(), std::env::var_os(name)?))).collect();
+    let environment =
+        [".venv", "venv"].map(|name| root.join(name)).into_iter().find(|it| it.join("pyvenv.cfg").is_file());
+    let environment = environment.filter(|_| paths::variable_path("VIRTUAL_ENV").is_none());
+    let own = environment.iter().map(|folder| folder.join("bin")).chain([root.join("node_modules/.bin")]);
+    let folders = own.filter(|folder| folder.is_dir() && std::env::join_paths([folder]).is_ok()).chain(search_path);
+    variables.insert("PATH".into(), std::env::join_paths(folders).unwrap_or_default());
+    variables.insert("HOME".into(), guard.home.clone().into());
+    variables.extend(environment.map(|folder| ("VIRTUAL_ENV".into(), folder.into())));
+    variables.extend(OFFLINE.iter().filter(|_| !settings.network).map(|(name, value)| (name.into(), value.into())));
+    variables
+}
+
+pub(super) fn is_system(path: &Path) -> bool {
     SYSTEM.split(' ').any(|system| path.starts_with(system))
 }
 
@@ -118,14 +135,17 @@ fn system(network: bool) -> impl Iterator<Item = Mount> {
     targets.filter_map(|target| Some(Mount { source: fs::canonicalize(&target).ok()?, target, is_writable: false }))
 }
 
-/// The `bin` of the Python that a virtualenv was made from. The project may have written the file that names it, so
-/// it must prove to be one.
-fn base_interpreter(environment: &Path) -> Option<PathBuf> {
+/// The parts of the Python that a virtualenv was made from. The project may have written the file that names it, so
+/// it must prove to be one, and no part may lead out of it.
+fn base_interpreter(environment: &Path) -> Option<Vec<PathBuf>> {
     let config = text::read(&environment.join("pyvenv.cfg")).ok()?;
     let (_, folder) = config.lines().filter_map(|line| line.split_once('=')).find(|(key, _)| key.trim() == "home")?;
-    let folder = Path::new(folder.trim());
-    let mut libraries = fs::read_dir(folder.with_file_name("lib")).ok()?.flatten();
-    (folder.ends_with("bin") && libraries.any(|library| library.path().join("os.py").exists())).then(|| folder.into())
+    let prefix = Path::new(folder.trim()).parent()?;
+    let real = fs::canonicalize(prefix).ok()?;
+    let is_inside = |part: &PathBuf| fs::canonicalize(part).is_ok_and(|part| part.starts_with(&real));
+    let mut libraries = fs::read_dir(prefix.join("lib")).ok()?.flatten().map(|library| library.path().join("os.py"));
+    let parts = ["bin", "lib", "lib64", "include"].iter().flat_map(|part| [prefix.join(part), real.join(part)]);
+    libraries.any(|library| is_inside(&library)).then(|| parts.filter(is_inside).collect())
 }
 
 /// Where the links in a folder of programs lead: to another `bin`, or to one program.
@@ -135,10 +155,9 @@ fn linked_programs(folder: &Path) -> Vec<PathBuf> {
     let targets = links.filter_map(|link| fs::read_link(link.path()).ok());
     // A link to a name beside it, as most are, needs nothing more.
     let targets = targets.filter(|target| target.components().count() > 1);
-    let programs = targets.filter_map(|target| match target.is_absolute() {
-        true => Some(target),
-        false => fs::canonicalize(folder.join(target)).ok(),
-    });
+    let programs = targets
+        .flat_map(|target| [fs::canonicalize(folder.join(&target)).ok(), target.is_absolute().then_some(target)])
+        .flatten();
     let programs = programs.filter(|it| it.is_file() && rustix::fs::access(it, rustix::fs::Access::EXEC_OK).is_ok());
     programs.map(|it| it.parent().filter(|parent| parent.ends_with("bin")).unwrap_or(&it).to_owned()).collect()
 }

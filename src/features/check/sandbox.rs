@@ -8,10 +8,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{AtPath, Error, Result};
 use crate::base::text::{count, one_line};
 use crate::engine::edit;
-use crate::engine::project::Project;
+use crate::engine::project::{Freshness, Project};
 use crate::engine::sandbox::{
     self, Backend, Changes, Ending, Enforced, Enforcement, Outcome, Request, Sandbox, Skipped, Stream, head_and_tail,
 };
@@ -47,6 +47,8 @@ pub struct RunReport {
     duration_seconds: f64,
     limits: Enforced,
     exceeded: Vec<&'static str>,
+    #[serde(skip)]
+    failed_to_write: bool,
     /// Whether the command's writes were thrown away.
     discarded: bool,
     #[serde(flatten)]
@@ -89,7 +91,7 @@ impl Verb for Run {
         let (stdout, stderr) = fit(&outcome, room.unwrap_or(usize::MAX));
         // A command that was stopped may have left a file half written.
         let ran_to_its_end =
-            matches!(outcome.ending, Ending::Exited(code) if code != KILLED) && outcome.exceeded.is_empty();
+            matches!(outcome.ending, Ending::Exited(code) if code != KILLED) && !outcome.exceeded.contains(&"memory");
         let written =
             outcome.changes.filter(|_| ran_to_its_end).map(|changes| write(&changes, &project, &self.command));
         let written = written.transpose().map_err(|error| Error {
@@ -107,6 +109,7 @@ impl Verb for Run {
             duration_seconds: outcome.duration.as_millis() as f64 / 1000.0,
             limits: outcome.limits,
             exceeded: outcome.exceeded,
+            failed_to_write: self.write && written.is_none(),
             discarded: written.is_none(),
             written,
         })
@@ -166,7 +169,7 @@ impl Report for RunReport {
     }
 
     fn holds(&self) -> bool {
-        self.exit_code == 0
+        self.exit_code == 0 && !self.failed_to_write
     }
 }
 
@@ -208,7 +211,10 @@ impl Report for CleanReport {
 /// Starts a real sandbox. Most of lathe works without one, so its lack is only a warning.
 pub fn probe(call: &Call) -> Vec<Probe> {
     let request = Request { command: ":", ..Request::default() };
-    let outcome = call.project().and_then(|project| Sandbox::of(&project)?.run(request, &call.task));
+    // On an empty project, since `doctor` is often run in the home folder.
+    let outcome = tempfile::tempdir()
+        .at(std::env::temp_dir())
+        .and_then(|empty| Sandbox::of(&Project::new(empty.path().into(), Freshness::Sweep))?.run(request, &call.task));
     vec![match outcome {
         Ok(outcome) if outcome.limits.memory_mb.and(outcome.limits.processes).is_some() => {
             Probe::ok("sandbox", describe(outcome.backend, &outcome.limits))

@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::{Flags, Gate};
 use crate::base::error::{AtPath, Code, Result};
+use crate::base::paths;
 use crate::engine::git::Git;
 use crate::engine::release::Prefix;
 use crate::verb::{Call, Diagnosis, Effect, Probe, Toolset, Verb};
@@ -47,7 +48,8 @@ impl Verb for Readiness {
 impl Gate {
     /// A full disk would fail tests, and a commit would get the blame.
     pub(super) fn check_disk(&self) -> Result<String> {
-        let folder = writable(&self.folder)?;
+        paths::check_writable(&self.folder)?;
+        let folder = self.folder.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(&self.folder);
         let disk = rustix::fs::statvfs(folder).map_err(std::io::Error::from).at(folder)?;
         let (free, least) = ((disk.f_bavail * disk.f_frsize) >> 20, self.settings.min_free_mb);
         let found = format!("{free} MiB are free for {}", self.folder.display());
@@ -75,13 +77,6 @@ fn prefix(gate: &Gate) -> Result<String> {
         return Ok("not needed: with no build and artifact the gate only reports".into());
     }
     let prefix = Prefix::locate(gate.settings.prefix.as_deref())?;
-    writable(&prefix.root)?;
+    paths::check_writable(&prefix.root.join("releases"))?;
     Ok(format!("{}, current release {}", prefix.root.display(), prefix.current_id().as_deref().unwrap_or("none")))
-}
-
-/// The folder, or the one in which it would be made.
-fn writable(folder: &Path) -> Result<&Path> {
-    let nearest = folder.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(folder);
-    rustix::fs::access(nearest.join("."), rustix::fs::Access::WRITE_OK).map_err(std::io::Error::from).at(nearest)?;
-    Ok(nearest)
 }

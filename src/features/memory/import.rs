@@ -67,9 +67,7 @@ impl Verb for Import {
 
 fn smart_coding_folder() -> Result<PathBuf> {
     match paths::variable_path("SMART_AGENT_HOME") {
-        Some(folder) => {
-            Ok(folder.strip_prefix("~").map_or(Ok(folder.clone()), |rest| paths::home().map(|home| home.join(rest)))?)
-        }
+        Some(folder) => Ok(paths::with_home(&folder)),
         None => Ok(paths::xdg("XDG_DATA_HOME", ".local/share")?.join("smart-agent")),
     }
 }

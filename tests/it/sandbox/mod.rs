@@ -31,6 +31,11 @@ macro_rules! on_both_back_ends {
 }
 use on_both_back_ends;
 
+/// Of every process, with a NUL after each word.
+fn command_lines() -> impl Iterator<Item = String> {
+    fs::read_dir("/proc").unwrap().flatten().filter_map(|it| fs::read_to_string(it.path().join("cmdline")).ok())
+}
+
 struct Sandbox {
     world: World,
     podman: Option<Podman>,
@@ -66,8 +71,7 @@ impl Sandbox {
 
     fn sleepers(&self) -> usize {
         let command_line = self.sleep().replace(' ', "\0") + "\0";
-        let processes = fs::read_dir("/proc").unwrap().flatten();
-        processes.filter(|it| fs::read_to_string(it.path().join("cmdline")).is_ok_and(|it| it == command_line)).count()
+        command_lines().filter(|words| *words == command_line).count()
     }
 
     fn runs(&self) -> Vec<String> {

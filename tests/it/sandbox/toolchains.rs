@@ -3,9 +3,10 @@
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::process::CommandExt;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::{LATHE, Run, World, installed};
+use super::command_lines;
+use crate::support::{LATHE, Run, World, eventually, installed};
 
 /// What a command printed in a project of the home that `.ci/setup` filled with toolchains.
 fn passes(project: &str, command: &str) -> String {
@@ -63,11 +64,14 @@ fn toolchains_bring_no_secrets_along() {
     symlink(home.join("tool/bin/tool"), home.join(".local/bin/tool")).unwrap();
     // A project cannot ask for a folder by passing it off as its toolchain.
     world.write(".venv/pyvenv.cfg", format!("home = {}/private/bin\n", home.display()));
+    world.write("other/pyvenv.cfg", format!("home = {}/decoy/bin\n", world.root.display()));
+    world.write("../decoy/lib/python3/os.py", "");
+    symlink(home.join("private/bin"), world.root.join("decoy/bin")).unwrap();
     symlink(home.join("private/bin"), world.project.join(".venv/bin")).unwrap();
 
     let search_path =
         format!("{0}:{0}/.local/bin:{1}/.venv/bin:/usr/bin:/bin", home.display(), world.project.display());
-    let mut lathe = world.command(&["sandbox", "run", "tool; grep -R '' ~ .; true"]);
+    let mut lathe = world.command(&["sandbox", "run", "tool; grep -R '' ~ . ../decoy; true"]);
     let seen = Run::of(lathe.env("PATH", search_path)).succeeded();
     assert!(!seen.contains("hunter2"), "{seen}");
     assert!(seen.starts_with("the tool ran") && seen.contains("https://example.invalid/index"), "{seen}");
@@ -92,14 +96,27 @@ fn a_user_without_cgroups_gets_rlimits_and_is_told_so() {
     // From another process, since a file that this one had open for writing might not be executable yet.
     Run::of(world.program("cp").arg(LATHE).arg(&world.root)).succeeded();
     Run::of(world.program("chown").args(["-R", "65534:65534"]).arg(&world.root)).succeeded();
-    let run = |command: &str| -> Value {
+    let lathe = |command: &str| {
         let mut lathe = world.program(world.root.join("lathe"));
-        Run::of(lathe.args(["--json", "sandbox", "run", "--write", command]).uid(NOBODY).gid(NOBODY)).json()
+        lathe.args(["--json", "sandbox", "run", "--write", command]).uid(NOBODY).gid(NOBODY);
+        lathe
     };
+    let run = |command: &str| Run::of(&mut lathe(command)).json();
     let reply = run("rm -r old; mkdir old; touch old/new");
     assert_eq!(reply["files"], json!(["old/file", "old/new"]), "{reply}");
     assert_eq!([&reply["limits"]["memory_by"], &reply["limits"]["processes_by"]], ["rlimit", "rlimit"]);
     assert_eq!(run("set -e; for i in $(seq 40); do sleep 60 & done; echo forked")["stdout"], "");
     assert_eq!(run("set -e; x=$(head -c 200000000 /dev/zero | tr '\\0' x); echo held")["stdout"], "");
-    assert_eq!(std::fs::read_dir(world.home.join(".cache/lathe/sandbox")).unwrap().count(), 0);
+
+    // No cgroup holds what is left if lathe is killed while bwrap starts up.
+    for milliseconds in 0..60 {
+        let mut lathe = lathe("sleep 600").spawn().unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(milliseconds));
+        lathe.kill().and_then(|()| lathe.wait()).unwrap();
+    }
+    let is_its_own = |words: String| words.contains("--unshare-all") && words.contains(world.project.to_str().unwrap());
+    eventually("all is removed", || {
+        !command_lines().any(is_its_own)
+            && std::fs::read_dir(world.home.join(".cache/lathe/sandbox")).unwrap().count() == 0
+    });
 }
