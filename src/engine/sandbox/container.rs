@@ -116,7 +116,7 @@ pub(super) fn run(job: &Job, output: &mut Output) -> Result<Ending> {
     };
     let body = spec.body(&engine, Some(project))?;
     let overlay = overlay_options(folder, &sandbox.root)?;
-    folder.note(&Note::Container { socket: engine.socket.clone(), name: name.clone(), is_standing: false })?;
+    folder.note(&Note::Container { socket: engine.socket.clone(), name: name.clone() })?;
     engine.create_overlay(&name, &overlay)?;
     engine.create(&name, body)?;
     engine.run(&name, output, job.watch)
@@ -134,7 +134,7 @@ fn overlay_options(folder: &RunFolder, root: &Path) -> Result<String> {
     Ok(format!("lowerdir={lower},upperdir={upper},workdir={work},userxattr,volatile"))
 }
 
-/// A container that stays between runs, stopped.
+/// A container that stands ready. It is made anew after each run, so that none sees what another wrote in the image.
 pub struct Standing {
     engine: Engine,
     pub name: String,
@@ -148,7 +148,7 @@ pub struct Standing {
 #[serde(rename_all = "lowercase")]
 pub enum Condition {
     Missing,
-    /// Made from another spec or image.
+    /// Made from another spec or image, or used.
     Outdated,
     Current,
 }
@@ -166,8 +166,9 @@ impl Standing {
         let Some(found) = self.engine.inspect(&self.name)? else { return Ok(Condition::Missing) };
         let digest = |labels: &Option<HashMap<String, String>>| labels.as_ref()?.get(SPEC_LABEL).cloned();
         let is_current = digest(&found.config.unwrap_or_default().labels) == digest(&self.body.labels);
-        let is_running = found.state.is_some_and(|state| state.running == Some(true));
-        Ok(if is_current && !is_running { Condition::Current } else { Condition::Outdated })
+        // Both engines give the year 1 as the start of a container that never started.
+        let is_used = found.state.and_then(|state| state.started_at).is_some_and(|time| !time.starts_with("0001"));
+        Ok(if is_current && !is_used { Condition::Current } else { Condition::Outdated })
     }
 
     /// Makes the container match its spec, and says how it was. Nobody else may be running it.
@@ -183,14 +184,14 @@ impl Standing {
     /// Runs its command once, with the output going to `log`.
     pub fn run(&self, log: File, task: &Task) -> Result<Ending> {
         let folder = RunFolder::new()?;
-        folder.note(&Note::Container {
-            socket: self.engine.socket.clone(),
-            name: self.name.clone(),
-            is_standing: true,
-        })?;
+        // By its id, so that a late sweep cannot hit the next container of this name.
+        let id = self.engine.inspect(&self.name)?.and_then(|found| found.id).unwrap_or_else(|| self.name.clone());
+        folder.note(&Note::Container { socket: self.engine.socket.clone(), name: id.clone() })?;
         let mut output = Output::new(self.limits.output_bytes, Some(log));
         let watch = Watch { task, started: Instant::now(), timeout: self.limits.timeout };
-        let ending = self.engine.run(&self.name, &mut output, watch)?;
-        output.finish(ending, Backend::Container).map(|_| ending)
+        let ending = self.engine.run(&id, &mut output, watch)?;
+        output.finish(ending, Backend::Container)?;
+        drop(folder);
+        self.converge().map(|_| ending)
     }
 }

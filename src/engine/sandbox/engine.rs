@@ -129,14 +129,6 @@ impl Engine {
         followed.map_err(refused)
     }
 
-    /// Kills a container if it runs.
-    pub(super) fn kill(&self, name: &str) -> Result<()> {
-        match self.runtime.block_on(self.docker.kill_container(name, None)) {
-            Err(EngineError::DockerResponseServerError { status_code: 409, .. }) => Ok(()),
-            killed => optional(killed).map(drop),
-        }
-    }
-
     /// Removes a container and the volume of the same name, if they are there.
     pub(super) fn remove(&self, name: &str) -> Result<()> {
         let remove = |force| {
@@ -145,7 +137,7 @@ impl Engine {
         };
         // Podman's forced removal first asks politely, and waits ten seconds.
         remove(false).or_else(|_| {
-            let _ = self.kill(name);
+            let _ = self.runtime.block_on(self.docker.kill_container(name, None));
             remove(true)
         })?;
         optional(self.runtime.block_on(self.docker.remove_volume(name, None::<RemoveVolumeOptions>))).map(drop)

@@ -30,12 +30,7 @@ pub(super) struct RunFolder {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Note {
     Cgroup(PathBuf),
-    /// A standing container is only stopped.
-    Container {
-        socket: PathBuf,
-        name: String,
-        is_standing: bool,
-    },
+    Container { socket: PathBuf, name: String },
 }
 
 impl RunFolder {
@@ -131,9 +126,7 @@ fn clear(folder: &Path) -> bool {
 fn release(folder: &Path) -> bool {
     let gone = notes(folder).into_iter().map(|note| match note {
         Note::Cgroup(group) => cgroup::remove(&group),
-        Note::Container { socket, name, is_standing } => Engine::connect(socket.to_str())
-            .and_then(|engine| if is_standing { engine.kill(&name) } else { engine.remove(&name) })
-            .is_ok(),
+        Note::Container { socket, name } => Engine::connect(socket.to_str()).and_then(|it| it.remove(&name)).is_ok(),
     });
     gone.filter(|is_gone| !is_gone).count() == 0
 }

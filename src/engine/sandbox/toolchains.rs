@@ -17,7 +17,8 @@ const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /nix/store /sys/devices
 /// How the names of the entries of /etc that programs need begin.
 const ETC: &str = "alternatives ld.so. ld-musl nsswitch.conf hosts localtime timezone mime.types os-release services \
                    protocols fonts python java perl";
-const ETC_FILES: &str = "passwd group ssl/certs ssl/openssl.cnf pki/tls/certs pki/ca-trust ca-certificates";
+const ETC_FILES: &str = "passwd group ssl/certs ssl/openssl.cnf pki/tls/certs pki/ca-trust ca-certificates \
+                         maven/m2.conf maven/logging";
 
 /// A variable that moves a toolchain, its place in the home otherwise, and the parts to show. A part that ends in `+`
 /// is a cache, which tools write to even offline.

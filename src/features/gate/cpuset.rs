@@ -42,7 +42,7 @@ impl Verb for Cpuset {
         if let Some(gate) = gate.filter(|gate| gate.mirror().exists()) {
             let _lock = gate.lock()?;
             let (container, _) = gate.container()?;
-            cpus.changed = container.condition()? != Condition::Missing && container.converge()? != Condition::Current;
+            cpus.changed = container.condition()? == Condition::Outdated && container.converge()? != Condition::Current;
         }
         Ok(cpus)
     }

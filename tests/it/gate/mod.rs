@@ -69,8 +69,9 @@ fn log_of(batch: &Value) -> String {
 #[test]
 #[ignore = "needs Podman"]
 fn green_promotes_the_built_bytes_and_red_names_the_commit_and_promotes_nothing() {
-    let build = format!("build = 'test ! -e litter; cp {LATHE} out; cat stamp >> out'\nartifact = 'out'");
-    let gate = Gate::new(&format!("command = 'touch litter; sh test.sh'\n{build}\nmounts = [{LATHE:?}]"));
+    let build =
+        format!("build = 'test ! -e litter; test ! -e /tmp/litter; cp {LATHE} out; cat stamp >> out'\nartifact = 'out'");
+    let gate = Gate::new(&format!("command = 'touch litter /tmp/litter; sh test.sh'\n{build}\nmounts = [{LATHE:?}]"));
     let current = gate.world.home.join(".local/share/lathe/prefix/bin/lathe");
     let is_current =
         |stamp: &str| fs::read(&current).unwrap() == [&fs::read(LATHE).unwrap(), stamp.as_bytes()].concat();
@@ -108,7 +109,8 @@ fn green_promotes_the_built_bytes_and_red_names_the_commit_and_promotes_nothing(
 #[test]
 #[ignore = "needs Podman"]
 fn provision_converges_and_pins_the_container() {
-    let gate = Gate::new("command = 'grep Cpus_allowed_list /proc/self/status'");
+    // As Windows saves it.
+    let gate = Gate::new("command = '''\r\ntrue\r\ngrep Cpus_allowed_list /proc/self/status\r\n'''\r\n");
     let id = || gate.podman.text(&["ps", "--all", "--quiet"]);
     let provision = || gate.world.json(&["gate", "provision"]);
     assert_eq!(provision()["was"], "missing");
@@ -119,7 +121,8 @@ fn provision_converges_and_pins_the_container() {
     let batch = gate.run("green");
     assert!(log_of(&batch).contains(&format!("Cpus_allowed_list:\t{}\n", cpus.as_str().unwrap())));
     assert!(batch["release"].is_null() && !gate.world.home.join(".local/share/lathe/prefix").exists());
-    assert_eq!((&provision()["changed"], id()), (&json!(false), first.clone()));
+    assert_eq!(provision()["changed"], false);
+    let first = id();
 
     gate.configure("command = 'true'\nmemory_mb = 200");
     assert_eq!(provision()["was"], "outdated");
@@ -168,6 +171,18 @@ fn blame_looks_back_and_into_merges() {
     gate.commit("d", "");
     gate.world.git(&["merge", "-q", "--no-edit", "side"]);
     assert_eq!(gate.run("red")["first_bad"]["commit"], bad);
+}
+
+#[test]
+#[ignore = "needs Podman"]
+fn blame_finds_every_place_in_a_batch() {
+    let gate = Gate::new("command = 'true'");
+    gate.run("green");
+    let commits: Vec<_> = (0..4).map(|place| gate.commit(&format!("file{place}"), "")).collect();
+    for (place, commit) in commits.iter().enumerate() {
+        gate.configure(&format!("command = 'test ! -e file{place}'"));
+        assert_eq!(gate.run("red")["first_bad"]["commit"], *commit);
+    }
 }
 
 #[test]
