@@ -80,7 +80,8 @@ pub fn variable_in_any_case(name: &str) -> Option<String> {
 }
 
 fn read_table(file: &Path) -> Result<Map<String, Value>> {
-    let source = text::read_optional(file)?.unwrap_or_default();
+    // The parser keeps a CR inside a string of several lines, where it would break a command.
+    let source = text::read_optional(file)?.unwrap_or_default().replace("\r\n", "\n");
     toml::from_str(&source).map_err(|error| {
         // The parser's own rendering quotes the line, which may hold a key.
         let line = text::Lines::new(&source).line_of(error.span().map_or(0, |span| span.start));
