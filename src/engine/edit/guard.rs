@@ -39,8 +39,7 @@ pub struct Guard<'p> {
 
 impl<'p> Guard<'p> {
     pub fn new(project: &'p Project) -> Guard<'p> {
-        let mut walk = WalkBuilder::new(&project.root);
-        walk.hidden(false).parents(false).require_git(false).current_dir(&project.root);
+        let walk = walk(project, "");
         let present = EDITOR_CONFIGS.iter().filter_map(|config| project.confine(config).ok());
         Guard { project, ignore: walk.build_matchers(), editor_configs: present.map(|path| path.absolute).collect() }
     }
@@ -85,6 +84,14 @@ impl<'p> Guard<'p> {
         }
         Ok(())
     }
+}
+
+/// A walk that leaves out what is ignored inside the project.
+pub fn walk(project: &Project, folder: &str) -> WalkBuilder {
+    let (mut walk, wanted) = (WalkBuilder::new(&project.root), project.root.join(folder));
+    walk.hidden(false).parents(false).require_git(false).current_dir(&project.root);
+    walk.filter_entry(move |entry| entry.path().starts_with(&wanted) || wanted.starts_with(entry.path()));
+    walk
 }
 
 fn editor_configs() -> impl Iterator<Item = PathBuf> {

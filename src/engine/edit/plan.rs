@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::guard::Guard;
+use super::guard::{self, Guard};
 use super::{Change, Entry, Outcome, Splice, journal, splice, syntax};
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::decode;
@@ -58,6 +58,21 @@ impl<'p> Plan<'p> {
         }
         change.after = after;
         Ok(())
+    }
+
+    /// The file at `path`, or the files and links below it that are not ignored.
+    pub fn files_under(&self, path: &str) -> Result<Vec<String>> {
+        let mut files = Vec::new();
+        for entry in guard::walk(self.project, path).build() {
+            let entry = entry.map_err(|error| {
+                Code::Unavailable.error(format!("cannot list {path}: {error}"), "fix that and try again")
+            })?;
+            let relative = entry.path().strip_prefix(&self.project.root).unwrap_or(entry.path());
+            files.extend(
+                entry.file_type().filter(|kind| !kind.is_dir()).map(|_| relative.to_string_lossy().into_owned()),
+            );
+        }
+        Ok(files)
     }
 
     /// Moves files from one path to another, all at once, so that two may swap places.

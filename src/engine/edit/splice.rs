@@ -22,6 +22,11 @@ impl Splice {
     pub fn insert(offset: usize, text: impl Into<String>) -> Splice {
         Splice::new(offset..offset, text)
     }
+
+    /// Whether both cannot be made, or are the same.
+    pub fn overlaps(&self, other: &Splice) -> bool {
+        self == other || self.range.start < other.range.end && other.range.start < self.range.end
+    }
 }
 
 /// `text` with splices made, which must be in order and must not overlap.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Node;
+use super::{Modules, Node};
 
 type Ranges = Vec<Range<usize>>;
 
@@ -19,6 +19,47 @@ pub struct Editing {
     pub is_prose: bool,
     /// What a block must hold instead of nothing.
     pub empty_block: &'static str,
+    /// The words that cannot be names, with spaces between them.
+    pub keywords: &'static str,
+    pub members_may_be_keywords: bool,
+    /// What a name may hold besides letters, digits and underscores.
+    pub sigils: &'static str,
+    /// Whether the language or its standard library calls a function by this name.
+    pub is_special: fn(name: &str, is_member: bool) -> bool,
+    /// Whether an import is of the standard library, all of whose interfaces `is_special` knows.
+    pub is_standard: fn(specifier: &str) -> bool,
+    /// The functions by which a string comes to name code.
+    pub reflection: &'static [&'static str],
+    /// Why a use would not work under a new name that is valid in itself.
+    pub objection: fn(old: &str, new: &str, &Usage) -> Option<&'static str>,
+    /// Whether a name is both a key and its value, as in `{ name }`. Without this, a rename parses no file.
+    pub is_shorthand: Option<fn(name: Node) -> bool>,
+    /// The words before a shorthand that belong to its value.
+    pub binding_modes: &'static [&'static str],
+    /// A file is named after its type, and follows its rename.
+    pub types_name_files: bool,
+    pub modules: Option<&'static Modules>,
+}
+
+/// A place where a name that is being renamed is spelled.
+pub struct Usage<'u> {
+    /// `None` in a language without shorthands.
+    pub name: Option<Node<'u>>,
+    pub path: &'u str,
+    /// The file of the definition.
+    pub home: &'u str,
+    pub is_member: bool,
+    /// It follows a dot or the like.
+    pub is_qualified: bool,
+    /// It is bare, and its file neither defines nor imports it by name.
+    pub is_unimported: bool,
+}
+
+/// The part of a shorthand that a rename is about.
+pub enum Side {
+    Key,
+    Value,
+    Both,
 }
 
 impl Editing {
@@ -29,5 +70,26 @@ impl Editing {
         hidden_errors: |_| Vec::new(),
         is_prose: false,
         empty_block: "",
+        keywords: "",
+        members_may_be_keywords: false,
+        sigils: "",
+        is_special: |_, _| false,
+        is_standard: |_| false,
+        reflection: &[],
+        objection: |_, _, _| None,
+        is_shorthand: None,
+        binding_modes: &[],
+        types_name_files: false,
+        modules: None,
     };
+
+    /// Whether a text has the form of an identifier.
+    pub fn is_word(&self, text: &str) -> bool {
+        let is_start = |letter: char| letter.is_alphabetic() || letter == '_' || self.sigils.contains(letter);
+        text.starts_with(is_start) && text.chars().all(|letter| is_start(letter) || letter.is_ascii_digit())
+    }
+
+    pub fn is_name(&self, text: &str) -> bool {
+        self.is_word(text) && !self.keywords.split(' ').any(|keyword| keyword == text)
+    }
 }

@@ -1,6 +1,7 @@
 //! Languages. Each is one folder with its grammar, its extractor and its lookup rules; nothing else names it.
 
 mod editing;
+mod relocation;
 mod rules;
 mod syntax;
 
@@ -8,7 +9,8 @@ mod python;
 
 use std::sync::OnceLock;
 
-pub use self::editing::Editing;
+pub use self::editing::{Editing, Side, Usage};
+pub use self::relocation::{Mending, Modules, Move, Relocation, moved};
 pub use self::rules::{
     AWAITED, ELEMENT, INDEXED, Place, Rules, UNWRAPPED, Workspace, file_name, folder_of, folders_above, join,
 };

@@ -9,6 +9,7 @@ use crate::base::error::Result;
 use crate::base::text::count;
 use crate::engine::edit::{Outcome, Plan};
 use crate::engine::index::Skipped;
+use crate::engine::resolve::Site;
 use crate::verb::{Report, Text};
 
 const MAX_LISTED: usize = 20;
@@ -20,7 +21,9 @@ pub struct Edited {
     #[serde(flatten)]
     pub outcome: Outcome,
     /// Mentions of an old name that were left as they are.
-    pub residue: Vec<String>,
+    pub residue: Vec<Site>,
+    /// Those of them that may be references.
+    pub possible: Vec<Site>,
     pub skipped: Vec<Skipped>,
 }
 
@@ -33,7 +36,7 @@ pub enum Keep {
 
 impl Edited {
     pub fn new(edit: String, outcome: Outcome) -> Edited {
-        Edited { edit, outcome, residue: Vec::new(), skipped: Vec::new() }
+        Edited { edit, outcome, residue: Vec::new(), possible: Vec::new(), skipped: Vec::new() }
     }
 
     pub fn finish(plan: Plan, edit: String, dry_run: bool) -> Result<Edited> {
@@ -43,11 +46,20 @@ impl Edited {
 }
 
 impl Report for Edited {
-    const ROWS: &[&str] = &["residue", "files", "diff"];
+    const ROWS: &[&str] = &["possible", "residue", "files", "diff"];
 
     fn render(&self, text: &mut Text) {
         text.line(format_args!("{}: {}", self.edit, self.outcome.summary()));
         render_skipped(&self.skipped, text);
+        if !self.residue.is_empty() {
+            let possible = if self.possible.is_empty() {
+                String::new()
+            } else {
+                format!(", {} among them", count(self.possible.len(), "possible reference"))
+            };
+            text.line(format_args!("the old name is left in {}{possible}", count(self.residue.len(), "place")));
+        }
+        self.residue.iter().for_each(|site| text.row(site));
         self.outcome.diff.split_terminator('\n').for_each(|line| text.row(line));
     }
 }

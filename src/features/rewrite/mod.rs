@@ -2,6 +2,7 @@
 
 mod definition;
 mod edited;
+mod rename;
 mod render;
 mod structural;
 mod undo;
@@ -11,6 +12,10 @@ use crate::verb::{Entry, Feature};
 pub fn feature() -> Feature {
     Feature {
         verbs: vec![
+            Entry::of::<rename::RenameSymbol>(),
+            Entry::of::<rename::RenameModule>(),
+            Entry::of::<rename::RenamePlan>(),
+            Entry::of::<rename::RenameReport>(),
             Entry::of::<structural::Query>(),
             Entry::of::<structural::Rewrite>(),
             Entry::of::<definition::EditSymbol>(),

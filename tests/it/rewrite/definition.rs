@@ -76,3 +76,18 @@ fn broken_code_and_unclear_requests_are_refused() {
         refused(&world, "INVALID_ARGUMENT", &[&["edit", "symbol"], arguments].concat());
     }
 }
+
+#[test]
+fn a_definition_that_is_still_needed_stays() {
+    let user = "from a import Box, Lid\nBox().area()\ndef close(it): it.only()\n";
+    let world = World::new(&format!("//- a.py\n{SHAPES}//- b.py\n{user}"));
+    for arguments in [
+        &["Box.area", "--delete"][..],
+        &["Box.area", "--replace", "def other(self): pass"],
+        &["Box", "--replace", "class Box: pass"],
+    ] {
+        assert!(refused(&world, "CONFLICT", &[&["edit", "symbol"], arguments].concat()).contains("b.py:2"));
+    }
+    assert!(refused(&world, "UNRESOLVED", &["edit", "symbol", "Lid.only", "--delete"]).contains("b.py:3"));
+    world.text(&["edit", "symbol", "Lid.only", "--delete", "--possible", "keep"]);
+}

@@ -1,5 +1,6 @@
 mod definition;
 mod engine;
+mod rename;
 mod render;
 mod structural;
 

@@ -2,6 +2,7 @@
 
 mod extract;
 mod imports;
+mod moves;
 mod rewrite;
 
 use super::{ELEMENT, INDEXED, Language, NodeKinds, Rules, UNWRAPPED, file_name};

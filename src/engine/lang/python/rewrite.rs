@@ -9,6 +9,36 @@ pub static EDITING: Editing = Editing {
     statements_around,
     hidden_errors,
     empty_block: "pass",
+    keywords: "False None True and as assert async await break class continue def del elif else except finally for from \
+        global if import in is lambda nonlocal not or pass raise return try while with yield",
+    is_special: |name, _| name.starts_with("__") && name.ends_with("__"),
+    reflection: &[
+        "getattr",
+        "setattr",
+        "hasattr",
+        "delattr",
+        "__slots__",
+        "__match_args__",
+        "__dict__",
+        "__getattr__",
+        "globals",
+        "locals",
+        "vars",
+        "attrgetter",
+        "methodcaller",
+        "patch",
+        "eval",
+        "exec",
+        "pytest",
+    ],
+    objection: |old, new, usage| {
+        if usage.is_member && new.starts_with("__") && !old.starts_with("__") {
+            return Some("Python mangles a member's name that starts with two underscores");
+        }
+        (usage.is_unimported && new.starts_with('_') && !old.starts_with('_'))
+            .then_some("`import *` leaves out a name that starts with an underscore")
+    },
+    modules: Some(&super::moves::MODULES),
     ..Editing::PLAIN
 };
 

@@ -1,6 +1,7 @@
 //! Replaces, deletes or adds beside a definition.
 
 mod indent;
+mod orphans;
 
 use std::ops::Range;
 
@@ -78,7 +79,12 @@ impl Verb for EditSymbol {
             vec![insertion(source, entries, &code, self.after.is_some())]
         };
         let mut plan = Plan::new(&project);
-        plan.splice(&source.path, &source.text, splices)?;
+        plan.splice(&source.path, &source.text, splices.clone())?;
+        // Broken code loses definitions too, and the plan says why.
+        let errors = |text: &str| syntax_errors(source.language(), text).len();
+        if errors(&spliced(&source.text, &splices)) <= errors(&source.text) {
+            orphans::check(call, source, &splices, self.possible.is_some())?;
+        }
         Edited::finish(plan, format!("{action} {}", located.symbol().qualified), self.dry_run)
     }
 }

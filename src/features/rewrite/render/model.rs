@@ -6,10 +6,9 @@ use super::diagram::{Declared, Diagram, Relation};
 use super::member::{Member, Slot};
 use super::types::{self, Type};
 use crate::base::error::{Code, Error, Result};
+use crate::engine::lang::Language;
 
 const MAX_ANCESTORS: usize = 100;
-const KEYWORDS: &str = "False None True and as assert async await break class continue def del elif else except finally \
-    for from global if import in is lambda nonlocal not or pass raise return try while with yield";
 
 #[derive(Default)]
 pub struct Class {
@@ -274,7 +273,7 @@ pub fn identifier(text: &str) -> String {
     let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
     if name.is_empty() || name.starts_with(|first: char| first.is_ascii_digit()) {
         format!("n{name}")
-    } else if KEYWORDS.split(' ').any(|keyword| keyword == name) {
+    } else if Language::named("python").is_ok_and(|python| !python.editing.is_name(&name)) {
         name + "_"
     } else {
         name

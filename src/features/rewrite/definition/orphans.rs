@@ -1,0 +1,65 @@
+//! Refuses an edit that takes away a definition which other code still needs.
+
+use super::super::edited::listed;
+use crate::base::error::{Code, Result};
+use crate::engine::edit::{Splice, spliced};
+use crate::engine::facts::Outlined;
+use crate::engine::index::Source;
+use crate::engine::resolve::{self, DefRef, Hit, Resolver};
+use crate::verb::Call;
+
+pub fn check(call: &Call, source: &Source, splices: &[Splice], keeps_possible: bool) -> Result<()> {
+    let lost = lost_symbols(source, splices);
+    if lost.is_empty() {
+        return Ok(());
+    }
+    let snapshot = call.project()?.index.snapshot(&call.task)?;
+    let (resolver, file) = (Resolver::new(&snapshot), source.id_in(&snapshot)?);
+    let stays = |hit: &Hit| hit.file != file || !splices.iter().any(|splice| splice.range.contains(&(hit.at as usize)));
+    for entry in lost {
+        let (def, name) = (DefRef { file, id: entry.def }, source.facts().qualified(&entry));
+        let target = resolver.target(def);
+        let references = resolver.references(&target);
+        // A use of another member of its family may or may not run it.
+        let means_it = |hit: &Hit| {
+            hit.expr.is_some()
+                && resolver
+                    .meaning(hit.file, hit.expr)
+                    .defs()
+                    .all(|other| other == def || !target.defs.contains(&other))
+        };
+        let (sure, mut possible): (Vec<_>, Vec<_>) = references.resolved.into_iter().filter(stays).partition(means_it);
+        possible.extend(references.possible.into_iter().filter(stays));
+        if !sure.is_empty() {
+            let sites = resolve::sites(&snapshot, &sure)?;
+            let message = format!("{name} is still referred to; nothing was changed:{}", listed(&sites));
+            return Err(Code::Conflict
+                .error(message, "change those places first, or rename it instead")
+                .with("references", sites));
+        }
+        let skipped = resolver.blind_spots(target.name);
+        if !(keeps_possible || possible.is_empty() && skipped.is_empty()) {
+            let sites = resolve::sites(&snapshot, &possible)?;
+            let message =
+                format!("{name} may still be referred to; nothing was changed:{}{}", listed(&sites), listed(&skipped));
+            let hint = "pass --possible keep if none of these needs it";
+            return Err(Code::Unresolved.error(message, hint).with("possible", sites).with("skipped", skipped));
+        }
+    }
+    Ok(())
+}
+
+/// The outermost symbols that the file has no more after the splices.
+fn lost_symbols(source: &Source, splices: &[Splice]) -> Vec<Outlined> {
+    let edited = Source::parse(&source.path, source.language(), spliced(&source.text, splices).as_bytes());
+    let (old, new) = (source.facts(), edited.facts());
+    let names: std::collections::HashSet<_> = new.outline.iter().map(|entry| new.qualified(entry)).collect();
+    // An overload is lost even if its name lives on.
+    let is_deleted = |entry: &Outlined| {
+        source.language().rules.overloads
+            && splices.iter().any(|splice| splice.text.is_empty() && splice.range.contains(&(entry.start as usize)))
+    };
+    let is_lost =
+        |entry: &Outlined| old.is_symbol(entry) && (!names.contains(&old.qualified(entry)) || is_deleted(entry));
+    old.outline.iter().filter(|entry| is_lost(entry) && !old.parent(entry).is_some_and(is_lost)).copied().collect()
+}

@@ -1,0 +1,114 @@
+//! The changes of a rename as they are gathered, all in terms of the project as it is.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::super::edited::Edited;
+use crate::base::error::{Code, Result};
+use crate::base::text::Lines;
+use crate::engine::edit::{Plan, Splice, spliced};
+use crate::engine::index::{FileId, Skipped, Snapshot};
+use crate::engine::lang::{Move, moved};
+use crate::engine::lessons::{self, Renamed};
+use crate::engine::project::Project;
+use crate::engine::resolve::{Site, SiteKind};
+
+pub struct Draft<'s> {
+    pub snapshot: &'s Snapshot,
+    /// By old path. One that the snapshot lacks is created.
+    pub files: BTreeMap<String, DraftFile>,
+    pub moves: Vec<Move>,
+    /// The words whose other mentions are residue.
+    pub old_names: Vec<OldName>,
+    pub blind_spots: Vec<Skipped>,
+    /// Why some doubts are doubts, where their lines do not show it.
+    pub reasons: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct DraftFile {
+    pub text: String,
+    pub splices: Vec<Splice>,
+    /// Places that may depend on an old name, each with its mend if there is one.
+    pub doubts: Vec<(usize, SiteKind, Option<Splice>)>,
+}
+
+pub struct OldName {
+    pub word: String,
+    /// The part of a file that a local name is confined to.
+    pub within: Option<(FileId, Range<usize>)>,
+}
+
+impl<'s> Draft<'s> {
+    pub fn new(snapshot: &'s Snapshot) -> Draft<'s> {
+        let (files, moves, old_names, blind_spots, reasons) = Default::default();
+        Draft { snapshot, files, moves, old_names, blind_spots, reasons }
+    }
+
+    pub fn file(&mut self, path: &str) -> Result<&mut DraftFile> {
+        if !self.files.contains_key(path) {
+            let text = self.snapshot.find(path).map(|file| self.snapshot.text(file)).transpose()?;
+            self.files.insert(path.to_owned(), DraftFile { text: text.unwrap_or_default(), ..DraftFile::default() });
+        }
+        Ok(self.files.entry(path.to_owned()).or_default())
+    }
+
+    pub fn take_doubts(&mut self) -> Result<Vec<(Site, Option<Splice>)>> {
+        let mut all = Vec::new();
+        for (path, file) in self.files.iter_mut().filter(|(_, file)| !file.doubts.is_empty()) {
+            let facts = self.snapshot.find(path).map(|id| self.snapshot.facts(id)).unwrap_or_default();
+            let (path, lines) = (path.as_str().into(), Lines::new(&file.text));
+            file.doubts.sort_by_key(|&(at, ..)| at);
+            file.doubts.dedup_by_key(|&mut (at, ..)| at);
+            all.extend(
+                file.doubts
+                    .drain(..)
+                    .map(|(at, kind, splice)| (Site::new(&path, &facts, &lines, at as u32, kind), splice)),
+            );
+        }
+        Ok(all)
+    }
+
+    pub fn finish(self, project: &Project, label: String, dry_run: bool) -> Result<Edited> {
+        let mut plan = Plan::new(project);
+        let mut texts = BTreeMap::new();
+        let mut created = Vec::new();
+        for (path, file) in self.files {
+            if self.snapshot.find(&path).is_none() {
+                created.push((path, spliced("", &file.splices)));
+            } else if !file.splices.is_empty() {
+                plan.splice(&path, &file.text, file.splices)?;
+                texts.insert(path, file.text);
+            }
+        }
+        let mut moves = Vec::new();
+        for moving in &self.moves {
+            moves.extend(
+                plan.files_under(&moving.from)?.into_iter().map(|path| (path.clone(), moved(&self.moves, &path))),
+            );
+        }
+        moves.sort();
+        moves.dedup();
+        for (from, _) in &moves {
+            if let Some(file) = self.snapshot.find(from).filter(|&file| self.snapshot.file(file).language().is_some()) {
+                texts.insert(from.clone(), self.snapshot.text(file)?);
+            }
+        }
+        plan.move_files(&moves)?;
+        for (path, text) in created {
+            if plan.read(&path)?.is_some() {
+                return Err(Code::Conflict.error(format!("{path} already exists"), "choose another place"));
+            }
+            plan.write_text(&path, &text)?;
+        }
+        let edited = Edited::finish(plan, label, dry_run)?;
+        if edited.outcome.applied {
+            let new_paths: Vec<_> = texts.keys().map(|path| moved(&self.moves, path)).collect();
+            let files =
+                texts.iter().zip(&new_paths).map(|((from, text), to)| Renamed { from, to, before: text.as_bytes() });
+            // The edit stands; lessons that could not follow it only show as stale.
+            let _ = lessons::follow(project, &files.collect::<Vec<_>>());
+        }
+        Ok(edited)
+    }
+}

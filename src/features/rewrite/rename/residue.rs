@@ -1,0 +1,90 @@
+//! The mentions of old names that a rename leaves: in strings, comments, documents and settings.
+
+use rayon::prelude::*;
+use regex::Regex;
+
+use super::draft::Draft;
+use crate::base::error::{Context, Result};
+use crate::base::text::{self, Lines};
+use crate::engine::edit::spliced;
+use crate::engine::facts::{Facts, Op};
+use crate::engine::index::FileId;
+use crate::engine::lang::{MAX_SOURCE_BYTES, moved};
+use crate::engine::resolve::{Site, SiteKind};
+
+/// The mentions, and the possible references that were `kept`, at the places that they have after the edit.
+pub fn find(draft: &Draft, kept: &[Site]) -> Result<Vec<Site>> {
+    let words: Vec<_> = draft.old_names.iter().map(|name| regex::escape(&name.word)).collect();
+    if words.is_empty() {
+        return Ok(kept.to_vec());
+    }
+    let finder = Regex::new(&format!(r"(?-u:\b{{start-half}})(?:{})(?-u:\b{{end-half}})", words.join("|")))
+        .context("cannot search for old names")?;
+    let is_searched =
+        |file: FileId| draft.old_names.iter().any(|name| name.within.as_ref().is_none_or(|(own, _)| *own == file));
+    let files: Vec<_> = draft.snapshot.under("").map(|(id, _)| id).filter(|&id| is_searched(id)).collect();
+    Ok(files.par_iter().flat_map_iter(|&file| in_file(draft, file, &finder, kept).unwrap_or_default()).collect())
+}
+
+fn in_file(draft: &Draft, id: FileId, finder: &Regex, kept: &[Site]) -> Option<Vec<Site>> {
+    let path = &draft.snapshot.file(id).path;
+    let bytes = text::read_bytes(&draft.snapshot.root.join(&**path), MAX_SOURCE_BYTES).ok()?;
+    let is_binary = !bytes.starts_with(b"\xff\xfe")
+        && !bytes.starts_with(b"\xfe\xff")
+        && bytes[..bytes.len().min(1024)].contains(&0);
+    let text = (!is_binary).then(|| text::decode(&bytes))?;
+    let mut mentions = finder.find_iter(&text).peekable();
+    let kept: Vec<_> = kept.iter().filter(|site| site.path == *path).collect();
+    if mentions.peek().is_none() && kept.is_empty() {
+        return None;
+    }
+    let (facts, lines) = (draft.snapshot.facts(id), Lines::new(&text));
+    let mut splices = draft.files.get(&**path).map(|file| file.splices.clone()).unwrap_or_default();
+    splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
+    splices.dedup();
+    let code = code_offsets(&facts);
+    let is_wanted = |word: &str, at: usize| {
+        let mut names = draft.old_names.iter().filter(|name| name.word == word);
+        names.any(|name| name.within.as_ref().is_none_or(|(own, range)| *own == id && range.contains(&at)))
+    };
+    let is_replaced = |at: usize| {
+        splices[..splices.partition_point(|splice| splice.range.start <= at)]
+            .last()
+            .is_some_and(|splice| at < splice.range.end)
+    };
+    let mentions = mentions.filter(|found| {
+        is_wanted(found.as_str(), found.start())
+            && code.binary_search(&(found.start() as u32)).is_err()
+            && !is_replaced(found.start())
+    });
+    let kept = kept.iter().filter_map(|site| Some((lines.offset(site.line, site.column)?, site.kind)));
+    let mut places: Vec<_> = kept.chain(mentions.map(|found| (found.start(), SiteKind::Text))).collect();
+    places.sort_by_key(|&(at, _)| at);
+    places.dedup_by_key(|&mut (at, _)| at);
+    places.first()?;
+
+    let (new_path, new_text) = (moved(&draft.moves, path).into(), spliced(&text, &splices));
+    let new_lines = Lines::new(&new_text);
+    let (mut earlier, mut growth) = (splices.iter().peekable(), 0);
+    let sites = places.into_iter().map(|(at, kind)| {
+        while let Some(splice) = earlier.next_if(|splice| splice.range.end <= at) {
+            growth += splice.text.len() as isize - splice.range.len() as isize;
+        }
+        let within = facts.symbol_around(at as u32).map(|entry| facts.qualified(entry));
+        Site {
+            within,
+            ..Site::new(&new_path, &Facts::default(), &new_lines, at.saturating_add_signed(growth) as u32, kind)
+        }
+    });
+    Some(sites.collect())
+}
+
+/// Where the file spells a name in code, in order. The resolver has judged those.
+fn code_offsets(facts: &Facts) -> Vec<u32> {
+    let uses = facts.exprs.iter().filter(|expr| expr.is_occurrence() && expr.op() != Op::Text).map(|expr| expr.at);
+    let definitions =
+        facts.defs.iter().filter(|def| def.kind() != crate::engine::facts::Kind::Section).map(|def| def.at);
+    let mut offsets: Vec<_> = uses.chain(definitions).collect();
+    offsets.sort_unstable();
+    offsets
+}
