@@ -49,7 +49,9 @@ impl<'t> Builder<'t> {
             builtins: FxHashMap::default(),
             defs: Vec::new(),
             scopes: vec![bytemuck::Zeroable::zeroed()],
-            exprs: [Op::Unknown, Op::Null, Op::Scalar].map(|op| Expr::new(op, Role::Implicit, 0, 0, 0)).into(),
+            exprs: [Op::Unknown, Op::Null, Op::Scalar, Op::Unknown]
+                .map(|op| Expr::new(op, Role::Implicit, 0, 0, 0))
+                .into(),
             lists: vec![ExprId(0)],
             outline: Vec::new(),
             signatures: String::new(),
@@ -124,6 +126,22 @@ impl<'t> Builder<'t> {
     /// Declares the package or namespace of the whole file.
     pub fn set_package(&mut self, name: impl Into<Cow<'t, str>>) {
         self.defs[0].name = self.intern(name);
+    }
+
+    /// Makes `name` stand for `value` from here to the end of the scope, with the type `ty` if that is some.
+    pub fn narrow(&mut self, name: &'t str, value: ExprId, ty: ExprId) {
+        let def = self.define_implicit(name, Kind::Import);
+        (def.value, def.ty) = (value, ty);
+        def.flags |= Flags::NARROWING | Flags::SHADOWING;
+    }
+
+    /// The name of a definition that is spelled in the source.
+    pub fn name_of(&self, def: DefId) -> &'t str {
+        let rest = &self.text[self.defs[def.index()].at as usize..];
+        rest.trim_start_matches("r#")
+            .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+            .next()
+            .unwrap_or_default()
     }
 
     /// Flags the file's top-level definitions whose names pass a test.
@@ -402,6 +420,15 @@ impl<'t> Builder<'t> {
         if self.exprs[ty.index()].op() == Op::Builtin { ExprId(ty.0 + 1) } else { self.instance(ty) }
     }
 
+    /// A literal list of these items.
+    pub fn collection(&mut self, name: &'static str, items: &[ExprId]) -> ExprId {
+        /// A longer literal is a table of data, whose items' types are not worth their space.
+        const MAX_TYPED_ITEMS: usize = 8;
+        let is_typed = items.len() <= MAX_TYPED_ITEMS && !items.iter().all(|&item| self.is_literal(item));
+        let item = if is_typed { self.union(items) } else { ExprId::NONE };
+        self.literal(name, &[item])
+    }
+
     /// Whether a value is of a built-in type, and known to hold nothing of the project's.
     pub fn is_literal(&self, value: ExprId) -> bool {
         value == ExprId::NULL
@@ -482,7 +509,7 @@ impl<'t> Builder<'t> {
     }
 
     fn unary(&mut self, op: Op, operand: ExprId) -> ExprId {
-        if operand <= ExprId::SCALAR { operand } else { self.push(op, Role::Implicit, 0, 0, operand.0) }
+        if operand <= ExprId::ANY { operand } else { self.push(op, Role::Implicit, 0, 0, operand.0) }
     }
 
     pub fn value_of(&mut self, def: DefId) -> ExprId {

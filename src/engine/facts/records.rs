@@ -38,6 +38,9 @@ impl ExprId {
     /// A number or other value of a built-in type that lathe does not model.
     pub const SCALAR: ExprId = ExprId(2);
 
+    /// A type that was declared, and says nothing: `any`.
+    pub const ANY: ExprId = ExprId(3);
+
     pub fn is_some(self) -> bool {
         self != ExprId::NONE
     }

@@ -6,6 +6,8 @@ mod rules;
 mod syntax;
 
 mod python;
+mod rust;
+mod typescript;
 
 use std::sync::OnceLock;
 
@@ -20,7 +22,8 @@ use crate::base::error::{Code, Result};
 use crate::base::text;
 use crate::engine::facts::{self, Builder, Facts};
 
-pub static LANGUAGES: &[&Language] = &[&python::PYTHON];
+pub static LANGUAGES: &[&Language] =
+    &[&python::PYTHON, &typescript::TYPESCRIPT, &typescript::TSX, &typescript::JAVASCRIPT, &rust::RUST];
 
 pub const MAX_LANGUAGES: usize = 64;
 

@@ -54,8 +54,11 @@ impl<'s> Resolver<'s> {
         if let Some(narrowed) = meaning.narrowed.as_ref().filter(|narrowed| **narrowed != Ty::Unknown) {
             return narrowed.clone();
         }
-        let is_plain_function =
-            |found: &&Found| self.kind(found.def).is_function() && !self.def(found.def).is(Flags::PROPERTY);
+        let is_plain_function = |found: &&Found| {
+            self.kind(found.def).is_function()
+                && !self.def(found.def).is(Flags::PROPERTY)
+                && self.def(found.def).body().is_some()
+        };
         let (functions, others): (Vec<_>, Vec<_>) = meaning.found.iter().partition(is_plain_function);
         // Functions that stand side by side are overloads; those of several classes are alternatives.
         let overloads = functions.chunk_by(|left, right| {
@@ -94,12 +97,14 @@ impl<'s> Resolver<'s> {
         let value = match def.kind() {
             _ if at.id == DefId::FILE => return Ty::Module(Place::File(self.path(at.file).into())),
             kind if kind.is_function() && def.is(Flags::PROPERTY) => self.result_of(at),
+            // A variable that is declared with a type and given a function.
+            Kind::Function if def.body().is_none() && def.ty.is_some() => self.infer(at.file, def.ty).instance(),
             kind if kind.is_function() => return function(),
             Kind::Variant if self.inside(at, Kind::Field).first().is_some_and(|&field| self.name(field) == "0") => {
                 return function();
             }
             Kind::Variant => self.infer(at.file, def.ty).instance(),
-            Kind::Struct if self.name(at).is_empty() => Ty::Instance(at, Env::default()),
+            Kind::Struct | Kind::Interface if self.name(at).is_empty() => Ty::Instance(at, Env::default()),
             _ if self.has_members(at) => return self.own_instance(at).type_of(),
             Kind::TypeParameter => Ty::Parameter(self.canonical(at)).type_of(),
             kind if kind.is_container() && def.body().is_some() => match self.rules(at.file).open_namespaces {

@@ -51,8 +51,7 @@ fn walk(b: &mut Builder, node: Node, role: Role) -> ExprId {
         "subscript" | "generic_type" => subscript(b, node, role),
         "list" | "set" => {
             let items = all(b, node, role);
-            let item = if items.len() <= MAX_TYPED_ITEMS { b.union(&items) } else { ExprId::NONE };
-            b.literal("list", &[item])
+            b.collection("list", &items)
         }
         "tuple" | "expression_list" => {
             let items = all(b, node, role);

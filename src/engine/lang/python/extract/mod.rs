@@ -344,7 +344,7 @@ fn bind_name(b: &mut Builder, name: Node, value: ExprId, binding: Binding) -> Op
     if earlier.is_some_and(|earlier| earlier.is(Flags::NARROWING)) && binding.scope == variable_scope(b) {
         // What `isinstance` said of the old value ends here.
         let fresh = b.in_scope(binding.scope, |b| b.implicit_name(b.source(name)));
-        b.in_scope(earlier?.scope, |b| narrow(b, name, fresh, ExprId::NONE));
+        b.in_scope(earlier?.scope, |b| b.narrow(b.source(name), fresh, ExprId::NONE));
     }
     let is_symbol = matches!(b.scope_at(binding.scope).kind(), ScopeKind::Module | ScopeKind::Class);
     if let Some(statement) = binding.statement.filter(|_| is_symbol) {
@@ -367,13 +367,7 @@ fn redirect(b: &mut Builder, name: Node, global: bool) {
         b.find(name.text()).map_or(variable_scope(b), |found| b.def(found).scope)
     });
     let outer = b.in_scope(if global { ScopeId::FILE } else { enclosing }, |b| b.name(name, Role::Write));
-    b.in_scope(own, |b| narrow(b, name, outer, ExprId::NONE));
-}
-
-fn narrow(b: &mut Builder, name: Node, value: ExprId, ty: ExprId) {
-    let def = b.define_implicit(b.source(name), Kind::Import);
-    (def.value, def.ty) = (value, ty);
-    def.flags |= Flags::NARROWING | Flags::SHADOWING;
+    b.in_scope(own, |b| b.narrow(b.source(name), outer, ExprId::NONE));
 }
 
 /// An `if` or `elif`, whose body knows what `isinstance` checked.
@@ -389,7 +383,7 @@ fn branch(b: &mut Builder, node: Node) {
             .map(|(name, class)| (name, b.implicit_name(b.source(name)), implicit_type(b, class)))
             .collect();
         b.block(|b| {
-            narrowed.into_iter().for_each(|(name, value, ty)| narrow(b, name, value, ty));
+            narrowed.into_iter().for_each(|(name, value, ty)| b.narrow(b.source(name), value, ty));
             walk(b);
         });
     }

@@ -1,0 +1,47 @@
+//! Rust.
+
+mod extract;
+mod imports;
+
+use super::{AWAITED, ELEMENT, INDEXED, Language, NodeKinds, Rules, folder_of};
+use crate::engine::facts::{Kind, Role};
+
+pub static RUST: Language = Language {
+    name: "rust",
+    extensions: &["rs"],
+    grammar: || tree_sitter_rust::LANGUAGE.into(),
+    extract: extract::file,
+    nodes: NodeKinds {
+        identifiers: &["identifier", "type_identifier", "field_identifier", "shorthand_field_identifier"],
+        nesting: &["if_expression", "match_expression", "for_expression", "while_expression", "loop_expression"],
+        handlers: &[],
+    },
+    rules: &RULES,
+    ..Language::PLAIN
+};
+
+static RULES: Rules = Rules {
+    family: "rust",
+    prelude: include_str!("prelude.txt"),
+    manifests: &["Cargo.toml"],
+    module: imports::module,
+    surroundings: |_, _| None,
+    unbound: imports::external_crate,
+    admits: |role, kind| match role {
+        Role::Macro => kind == Kind::Macro,
+        Role::Type => kind.is_type() || kind.is_container() || kind == Kind::Variant,
+        Role::Import | Role::Implicit => true,
+        _ => !matches!(kind, Kind::Macro | Kind::Module | Kind::Trait | Kind::Enum | Kind::TypeParameter),
+    },
+    admits_member: |role, kind| match role {
+        Role::Call => kind.is_function(),
+        Role::Read | Role::Write => kind == Kind::Field,
+        _ => true,
+    },
+    is_test: |path| folder_of(path) == "tests" || folder_of(path).ends_with("/tests"),
+    deref: "Target",
+    operators: &[(ELEMENT, "Item"), (INDEXED, "Output"), (AWAITED, "Output")],
+    open_namespaces: false,
+    sealed_modules: true,
+    ..Rules::PLAIN
+};
