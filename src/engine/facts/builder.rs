@@ -172,14 +172,7 @@ impl<'t> Builder<'t> {
 
     /// Makes a definition a symbol. `whole` includes decorators, and the signature is the text of `header`.
     pub fn outline(&mut self, def: DefId, whole: Range<usize>, header: Range<usize>) -> &mut Outlined {
-        let header = self
-            .text
-            .get(header)
-            .unwrap_or_default()
-            .trim_end_matches([' ', '\t', '\r', '\n', ':', '{', ';', '=', ',']);
-        let signature = one_line(header, MAX_SIGNATURE_CHARS).replace("( ", "(").replace(", )", ")").replace(" )", ")");
-        let signature_start = self.signatures.len() as u32;
-        self.signatures.push_str(&signature);
+        let signature = self.add_signature(header);
         let end = whole.start + self.text[whole.clone()].trim_end().len();
         let (line, column) = self.lines.position((self.defs[def.index()].at as usize).clamp(whole.start, end));
         let index = self.outline.len();
@@ -193,7 +186,7 @@ impl<'t> Builder<'t> {
             line,
             column,
             end_line: self.lines.line_of(end),
-            signature: [signature_start, self.signatures.len() as u32],
+            signature,
         });
         &mut self.outline[index]
     }
@@ -221,6 +214,28 @@ impl<'t> Builder<'t> {
             last_word.and_then(|last| node.children().find(|child| child.is_comment() && child.start() >= last.end()));
         let header = header.start..comment.map_or(header.end, |comment| comment.range().start.min(header.end));
         self.outline(def, start..whole.range().end, header).doc_start = doc_start as u32;
+    }
+
+    fn add_signature(&mut self, header: Range<usize>) -> [u32; 2] {
+        let header = self
+            .text
+            .get(header)
+            .unwrap_or_default()
+            .trim_end_matches([' ', '\t', '\r', '\n', ':', '{', ';', '=', ',']);
+        let (start, folded) = (self.signatures.len(), one_line(header, MAX_SIGNATURE_CHARS));
+        match header.contains('\n') {
+            true => self.signatures.push_str(&folded.replace("( ", "(").replace(", )", ")").replace(" )", ")")),
+            false => self.signatures.push_str(&folded),
+        }
+        [start as u32, self.signatures.len() as u32]
+    }
+
+    /// Gives the symbol that was outlined last another signature.
+    pub fn set_signature(&mut self, header: Range<usize>) {
+        let signature = self.add_signature(header);
+        if let Some(last) = self.outline.last_mut() {
+            last.signature = signature;
+        }
     }
 
     /// Puts `qualifier` before the name of the symbol that was outlined last.
@@ -347,6 +362,13 @@ impl<'t> Builder<'t> {
 
     pub fn member(&mut self, receiver: ExprId, node: Node, role: Role) -> ExprId {
         self.occurrence(Op::Member, role, node.range(), receiver)
+    }
+
+    /// A name that is a member of `receiver` if there is one, and else is looked up as a bare name.
+    pub fn key(&mut self, receiver: ExprId, node: Node, role: Role) -> ExprId {
+        let bare = self.implicit_name(self.source(node));
+        let both = self.tuple(&[receiver, bare]);
+        self.occurrence(Op::Key, role, node.range(), both)
     }
 
     pub fn keyword(&mut self, call: ExprId, node: Node) -> ExprId {

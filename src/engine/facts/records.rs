@@ -258,6 +258,8 @@ pub enum Op {
     Name,
     /// A name that is looked up in `operand`.
     Member,
+    /// A member of a value if that has one of this name, else a bare name. `operand` is a tuple of the value and the name.
+    Key,
     /// The name of an argument in the call `operand`.
     Keyword,
     /// A word of a string that looks like a name. In a dotted path, `operand` is the word before.

@@ -5,6 +5,8 @@ mod relocation;
 mod rules;
 mod syntax;
 
+mod go;
+mod java;
 mod python;
 mod rust;
 mod typescript;
@@ -22,8 +24,15 @@ use crate::base::error::{Code, Result};
 use crate::base::text;
 use crate::engine::facts::{self, Builder, Facts};
 
-pub static LANGUAGES: &[&Language] =
-    &[&python::PYTHON, &typescript::TYPESCRIPT, &typescript::TSX, &typescript::JAVASCRIPT, &rust::RUST];
+pub static LANGUAGES: &[&Language] = &[
+    &python::PYTHON,
+    &typescript::TYPESCRIPT,
+    &typescript::TSX,
+    &typescript::JAVASCRIPT,
+    &rust::RUST,
+    &go::GO,
+    &java::JAVA,
+];
 
 pub const MAX_LANGUAGES: usize = 64;
 

@@ -46,7 +46,7 @@ impl<'s> Resolver<'s> {
             Op::Matched => self.matched(file, expr),
             Op::Null => Ty::Null,
             Op::Scalar => Ty::Scalar,
-            Op::Unknown | Op::Keyword | Op::Text | Op::Stray => Ty::Unknown,
+            Op::Unknown | Op::Key | Op::Keyword | Op::Text | Op::Stray => Ty::Unknown,
         }
     }
 

@@ -96,6 +96,24 @@ impl<'s> Resolver<'s> {
             let mut meaning = match expr.op() {
                 Op::Name => self.lookup(expr.scope(), id, query),
                 Op::Member => self.member(&self.infer(file, expr.operand()), query),
+                Op::Key => {
+                    let &[receiver, bare] = facts.list(facts.expr(expr.operand())) else {
+                        return Rc::new(Meaning::unsure());
+                    };
+                    let receiver = self.infer(file, receiver);
+                    let member = self.member(&receiver, query);
+                    let is_settled =
+                        !member.found.is_empty() || matches!(receiver, Ty::Foreign(..)) && expr.role() == Role::Write;
+                    let bare = (!is_settled)
+                        .then(|| self.lookup(facts.expr(bare).scope(), id, Query { role: Role::Read, ..query }));
+                    match bare {
+                        Some(bare) if receiver == Ty::Unknown && expr.role() == Role::Write => {
+                            Meaning { unsure: true, ambiguous: true, ..bare }
+                        }
+                        Some(bare) if !bare.found.is_empty() => bare,
+                        _ => member,
+                    }
+                }
                 Op::Keyword => self.keyword(file, expr.operand(), query),
                 Op::Text => self.dotted_path(file, id),
                 Op::Stray => Meaning::unsure(),

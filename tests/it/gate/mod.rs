@@ -69,8 +69,9 @@ fn log_of(batch: &Value) -> String {
 #[test]
 #[ignore = "needs Podman"]
 fn green_promotes_the_built_bytes_and_red_names_the_commit_and_promotes_nothing() {
-    let build =
-        format!("build = 'test ! -e litter; test ! -e /tmp/litter; cp {LATHE} out; cat stamp >> out'\nartifact = 'out'");
+    let build = format!(
+        "build = 'test ! -e litter; test ! -e /tmp/litter; cp {LATHE} out; cat stamp >> out'\nartifact = 'out'"
+    );
     let gate = Gate::new(&format!("command = 'touch litter /tmp/litter; sh test.sh'\n{build}\nmounts = [{LATHE:?}]"));
     let current = gate.world.home.join(".local/share/lathe/prefix/bin/lathe");
     let is_current =

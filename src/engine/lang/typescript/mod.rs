@@ -2,6 +2,7 @@
 
 mod extract;
 mod imports;
+mod repair;
 
 use super::{INDEXED, Language, NodeKinds, Place, Rules, file_name};
 use crate::engine::facts::{Kind, Role};
@@ -10,7 +11,7 @@ pub static TYPESCRIPT: Language = Language {
     name: "typescript",
     extensions: &["ts", "mts", "cts"],
     grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
-    repair: blank_variance,
+    repair: repair::repair,
     ..COMMON
 };
 
@@ -18,7 +19,7 @@ pub static TSX: Language = Language {
     name: "tsx",
     extensions: &["tsx"],
     grammar: || tree_sitter_typescript::LANGUAGE_TSX.into(),
-    repair: blank_variance,
+    repair: repair::repair,
     ..COMMON
 };
 
@@ -81,18 +82,3 @@ static RULES: Rules = Rules {
     structural: true,
     ..Rules::PLAIN
 };
-
-/// The grammar does not know the `in` and `out` of type parameters, which say nothing that lathe needs.
-fn blank_variance(text: &str) -> Option<Vec<u8>> {
-    static MODIFIERS: std::sync::LazyLock<Option<regex::bytes::Regex>> = std::sync::LazyLock::new(|| {
-        regex::bytes::Regex::new(r"(?-u)(in out|in|out) [A-Z_]\w*(?:\s*[,>=]| extends )").ok()
-    });
-    let mut repaired = None;
-    for found in MODIFIERS.as_ref()?.captures_iter(text.as_bytes()).filter_map(|found| found.get(1)) {
-        let before = text[..found.start()].trim_end();
-        if before.ends_with(['<', ',']) || before.ends_with("*/") {
-            repaired.get_or_insert_with(|| text.as_bytes().to_vec())[found.range()].fill(b' ');
-        }
-    }
-    repaired
-}
