@@ -1,5 +1,7 @@
 //! Lessons go where a rename or move takes their code.
 
+use std::collections::HashMap;
+
 use super::anchor::{Version, Versions};
 use super::{Lesson, Store};
 use crate::base::error::Result;
@@ -17,17 +19,20 @@ pub struct Renamed<'a> {
 /// fails, the lessons are merely stale.
 pub fn follow(project: &Project, files: &[Renamed]) -> Result<()> {
     let store = Store::of(project);
-    let file_at = |path: &str| files.iter().find(|file| file.from == path);
-    let before =
-        |file: &Renamed| Version::earlier(file.from, project.index.language_of(file.from).ok().flatten(), file.before);
-    let as_they_were = |paths: &[&str]| -> Versions {
-        paths.iter().map(|&path| (path.to_owned(), file_at(path).map(before))).collect()
-    };
-    let lessons = store.tied_to(&files.iter().map(|file| file.from).collect::<Vec<_>>(), as_they_were)?;
+    let files: HashMap<_, _> = files.iter().map(|file| (file.from, file)).collect();
+    let mut before = Versions::new();
+    let tied = store.having_lessons(files.keys().copied().collect())?;
+    for &path in &tied {
+        before.insert(
+            path.to_owned(),
+            Some(Version::earlier(path, project.index.language_of(path)?, files[path].before)),
+        );
+    }
+    let lessons = store.tied_to(&tied, &mut before)?;
+    let after: HashMap<_, _> = tied.iter().map(|&path| (path, Version::current(project, files[path].to))).collect();
     let carry = |Lesson { id, anchor, .. }| {
         let old = anchor?;
-        let file = file_at(&old.path)?;
-        let new = old.carried(&before(file), &Version::current(project, file.to)?, file.to)?;
+        let new = old.carried(before[&old.path].as_ref()?, after[&*old.path].as_ref()?, files[&*old.path].to)?;
         (new != old).then_some((id, new))
     };
     match lessons.into_iter().filter_map(carry).collect::<Vec<_>>() {

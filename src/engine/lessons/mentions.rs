@@ -29,7 +29,9 @@ const MAX_LINE_CHARS: usize = 240;
 impl Mentions {
     /// The lessons of a file. With a symbol: its own first, then those of what it holds or lies in, the file included.
     pub fn of(project: &Project, path: &str, symbol: Option<&str>) -> Mentions {
-        let lessons = match Store::of(project).tied_to(&[path], |_| Versions::new()) {
+        let store = Store::of(project);
+        let lessons = match store.having_lessons(vec![path]).and_then(|tied| store.tied_to(&tied, &mut Versions::new()))
+        {
             Ok(lessons) => lessons,
             // The code is still worth showing.
             Err(error) => {

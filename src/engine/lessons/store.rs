@@ -137,23 +137,28 @@ impl<'p> Store<'p> {
         })
     }
 
-    /// The lessons that are tied to any of these files, most used first. `files` may stand in for some of them.
-    pub(super) fn tied_to(&self, paths: &[&str], files: impl FnOnce(&[&str]) -> Versions) -> Result<Vec<Lesson>> {
-        // Most files have none, and finding that out needs no word on which project this is.
-        let tied = self.with_existing(|db| {
+    /// Those of `paths` that a lesson of any project is tied to. Most have none, and this is the quick way to know.
+    pub(super) fn having_lessons<'s>(&self, paths: Vec<&'s str>) -> Result<Vec<&'s str>> {
+        self.with_existing(|db| {
             db.read(|store| {
                 let mut any = store.prepare_cached("SELECT 1 FROM anchors WHERE path = ?")?;
-                paths.iter().map(|path| any.exists([path])).collect::<rusqlite::Result<Vec<_>>>()
+                paths
+                    .into_iter()
+                    .filter_map(|path| any.exists([path]).map(|is| is.then_some(path)).transpose())
+                    .collect()
             })
-        })?;
-        let paths: Vec<_> = paths.iter().zip(tied).filter_map(|(path, is_tied)| is_tied.then_some(*path)).collect();
+        })
+    }
+
+    /// The lessons that are tied to any of these paths, most used first. `files` stand in for those on disk.
+    pub(super) fn tied_to(&self, paths: &[&str], files: &mut Versions) -> Result<Vec<Lesson>> {
         if paths.is_empty() {
             return Ok(Vec::new());
         }
         let clauses = "AND id IN (SELECT lesson FROM anchors WHERE path IN (SELECT value FROM json_each(?))) \
             ORDER BY times_used DESC, id DESC";
         let found = self.find(|store, scope| select(store, scope, clauses, [serde_json::json!(paths).to_string()]))?;
-        let mut lessons = anchor::checked(self.project, &mut files(&paths), found);
+        let mut lessons = anchor::checked(self.project, files, found);
         lessons.retain(|lesson| lesson.anchor.as_ref().is_some_and(|anchor| paths.contains(&&*anchor.path)));
         Ok(lessons)
     }
