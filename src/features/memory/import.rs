@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, OpenFlags, Row};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::base::error::{AtPath, Code, Error, Result};
 use crate::base::text::{self, count};
@@ -107,27 +108,26 @@ fn read_store(file: &Path) -> Result<Vec<Lesson>> {
     lessons.into_iter().map(check).collect()
 }
 
+/// JSON Lines, or one document with a list of lessons, as `memory export --json` prints.
 fn read_export(file: &Path, text: &str) -> Result<Vec<Lesson>> {
-    /// What `memory export --json` prints.
-    #[derive(Deserialize)]
-    struct Document {
-        lessons: Vec<Lesson>,
-    }
     let now = jiff::Timestamp::now().as_duration().as_secs_f64();
-    let check = |lesson: Lesson| Lesson { ts: if lesson.ts > 0.0 { lesson.ts } else { now }, ..lesson }.checked();
-    if let Ok(Document { lessons }) = serde_json::from_str(text) {
-        let place = |number| format!("{}: item {number}", file.display());
-        let check = |(number, lesson)| check(lesson).map_err(|error| refusal(&place(number), error));
-        return (1..).zip(lessons).map(check).collect();
-    }
-    let parse = |(number, line): (usize, &str)| {
-        let lesson = serde_json::from_str(line).map_err(|error| {
-            let problem = error.to_string().replace(" line 1 ", " ");
-            Code::InvalidArgument.error(format!("not a lesson in JSON Lines: {problem}"), "")
-        });
-        lesson.and_then(check).map_err(|error| refusal(&format!("{}:{number}", file.display()), error))
+    let invalid = |problem: String| Code::InvalidArgument.error(format!("not a lesson in JSON: {problem}"), "");
+    let lesson_of = |item: Value| {
+        let lesson: Lesson = serde_path_to_error::deserialize(item).map_err(|error| invalid(error.to_string()))?;
+        Lesson { ts: if lesson.ts > 0.0 { lesson.ts } else { now }, ..lesson }.checked()
     };
-    (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).map(parse).collect()
+    let mut document: Value = serde_json::from_str(text).unwrap_or_default();
+    if let Value::Array(items) = document.get_mut("lessons").map(Value::take).unwrap_or(document) {
+        let read = |(number, item)| {
+            lesson_of(item).map_err(|error| refusal(&format!("{}: item {number}", file.display()), error))
+        };
+        return (1..).zip(items).map(read).collect();
+    }
+    let read = |(number, line): (usize, &str)| {
+        let item = serde_json::from_str(line).map_err(|error| invalid(error.to_string().replace(" line 1 ", " ")));
+        item.and_then(lesson_of).map_err(|error| refusal(&format!("{}:{number}", file.display()), error))
+    };
+    (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).map(read).collect()
 }
 
 fn refusal(place: &str, error: Error) -> Error {

@@ -11,7 +11,8 @@ fn an_export_imports_as_it_was_and_twice_adds_nothing() {
     world.text(&["memory", "used", "2"]);
     let export = world.text(&["memory", "export"]);
     let as_saved_on_windows = format!("\u{feff}{}\r\n", export.replace('\n', "\r\n"));
-    for saved in [&export, &as_saved_on_windows, &world.text(&["--json", "memory", "export"])] {
+    let document = world.json(&["memory", "export"]);
+    for saved in [&export, &as_saved_on_windows, &document.to_string(), &format!("{:#}", document["lessons"])] {
         let other = World::new("//- a.txt\none\n");
         other.write("lessons", saved);
         for expected in [2, 0] {
