@@ -32,6 +32,7 @@ pub static JAVASCRIPT: Language = Language {
 
 const COMMON: Language = Language {
     extract: extract::file,
+    handlers_name_types: false,
     nodes: NodeKinds {
         identifiers: &[
             "identifier",
