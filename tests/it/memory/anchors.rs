@@ -68,3 +68,35 @@ fn code_is_shown_even_if_the_store_is_damaged() {
     let outline = world.text(&["outline", "shop.py"]);
     assert!(outline.contains("def total") && outline.contains("is damaged"), "{outline}");
 }
+
+#[test]
+fn lessons_follow_renames_and_moves_and_hold_where_those_were_not_made() {
+    let world = shop();
+    record(&world, &["calls what is renamed", "--symbol", "total_tax"]);
+    record(&world, &["is about the file", "--file", "shop.py"]);
+    world.commit();
+    world.git(&["worktree", "add", "-q", "../tree"]);
+    let places = |folder: &str| {
+        let lessons = world.json(&["-C", folder, "memory", "export"])["lessons"].take();
+        let place =
+            |lesson: &serde_json::Value| json!([lesson["anchor"]["path"], lesson["anchor"]["symbol"], lesson["stale"]]);
+        json!(lessons.as_array().unwrap().iter().map(place).collect::<Vec<_>>())
+    };
+    let original = places(".");
+    world.text(&["rename", "symbol", "Cart.total", "sum", "--dry-run"]);
+    world.text(&["rename", "symbol", "Cart.total", "sum"]);
+    world.text(&["edit", "undo"]);
+    assert_eq!(places("."), original);
+
+    world.text(&["rename", "symbol", "Cart.total", "sum"]);
+    world.text(&["rename", "symbol", "Cart", "Basket"]);
+    world.text(&["rename", "module", "shop.py", "store.py"]);
+    let moved =
+        json!([["store.py", "Basket.sum", false], ["store.py", "Basket.total_tax", false], ["store.py", null, false]]);
+    assert_eq!((places("."), places("../tree")), (moved, original));
+    assert!(world.text(&["show", "Basket.sum"]).contains("lesson #1 on Basket.sum: rounds down"));
+
+    world.write("store.py", world.read("store.py").replace("return 1", "return 2"));
+    world.text(&["rename", "symbol", "Basket.sum", "amount"]);
+    assert_eq!(places(".")[0], json!(["store.py", "Basket.amount", true]));
+}
