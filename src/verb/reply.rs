@@ -9,7 +9,7 @@ use crate::base::text::clip;
 
 /// A typed result: its JSON is its serialization, and it has one text rendering.
 pub trait Report: Serialize {
-    /// The JSON fields that paging may shorten, in order. An array is paged by item, a string by line.
+    /// The JSON fields that paging may shorten, in order. An array or object is paged by item, a string by line.
     const ROWS: &[&str] = &[];
     /// How many rows a tool gives unasked, where the best few are what an agent wants.
     const DEFAULT_LIMIT: Option<usize> = None;
@@ -72,6 +72,9 @@ impl Page {
         for field in fields {
             match document.get_mut(field) {
                 Some(Value::Array(items)) => rows.extend(items.drain(..).map(|item| (field, item))),
+                Some(Value::Object(map)) => {
+                    rows.extend(std::mem::take(map).into_iter().map(|(key, value)| (field, json!({key: value}))))
+                }
                 Some(Value::String(text)) => {
                     rows.extend(std::mem::take(text).split_inclusive('\n').map(|line| (field, json!(line))));
                 }
@@ -85,6 +88,7 @@ impl Page {
         for (field, row) in rows.into_iter().take(end).skip(self.offset) {
             match (&mut document[field], row) {
                 (Value::String(text), Value::String(line)) => text.push_str(&clip(&line, room / 2)),
+                (Value::Object(map), Value::Object(row)) => map.extend(row),
                 (Value::Array(items), row) => items.push(row),
                 _ => {}
             }
@@ -107,6 +111,7 @@ pub struct Text {
     /// Each part's role and where it ends in the buffer.
     parts: Vec<(Role, usize)>,
     unlisted: usize,
+    document: Option<(Value, &'static [&'static str])>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -141,6 +146,11 @@ impl Text {
         block.lines().for_each(|line| self.row(line));
     }
 
+    /// Makes the text the report's JSON, which stays valid when it is paged.
+    pub fn json<R: Report>(&mut self, report: &R) {
+        self.document = serde_json::to_value(report).ok().map(|document| (document, R::ROWS));
+    }
+
     /// Counts rows that lie past [`Page::reach`] and were never built.
     pub fn unlisted(&mut self, rows: usize) {
         self.unlisted += rows;
@@ -156,7 +166,10 @@ impl Text {
         self.parts.iter().zip(starts).map(|(&(role, end), start)| (role, &self.buffer[start..end]))
     }
 
-    pub fn finish(&self, page: Page) -> String {
+    pub fn finish(mut self, page: Page) -> String {
+        if let Some((document, fields)) = self.document.take() {
+            return page.json(document, fields);
+        }
         let mut fixed = 0;
         let mut heading_size = 0;
         let mut sizes = Vec::new();

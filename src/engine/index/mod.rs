@@ -22,6 +22,7 @@ use rayon::prelude::*;
 use self::listing::{Content, Entry, Listing};
 pub use self::segment::Key;
 use self::settings::IndexSettings;
+pub use self::settings::{GENERATED_FOLDER, GENERATED_PAGE};
 pub use self::snapshot::{File, FileId, Skipped, Snapshot};
 pub use self::source::Source;
 use self::store::Store;

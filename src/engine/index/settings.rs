@@ -11,6 +11,10 @@ use crate::base::config::{Config, Section};
 use crate::base::error::{Code, Result};
 use crate::engine::lang::{self, LANGUAGES, Language};
 
+/// What `ast map` writes. It is not indexed, or the map would have to describe itself.
+pub const GENERATED_PAGE: &str = "CODEBASE_MAP.md";
+pub const GENERATED_FOLDER: &str = ".codebase-map";
+
 #[derive(Serialize, Deserialize)]
 pub struct IndexSettings {
     /// Patterns in the syntax of .gitignore.
@@ -67,6 +71,9 @@ impl IndexSettings {
     }
 
     pub fn language_of(&self, path: &str) -> Option<&'static Language> {
+        if path == GENERATED_PAGE || path.starts_with(GENERATED_FOLDER) {
+            return None;
+        }
         let (globs, languages) = &self.overrides;
         let overridden = (!globs.is_empty()).then(|| globs.matches(path).pop()).flatten();
         overridden.map_or_else(|| Language::of_path(path), |index| languages[index])

@@ -33,6 +33,10 @@ pub struct Rules {
     pub admits: fn(Role, Kind) -> bool,
     /// The same for a member of a value.
     pub admits_member: fn(Role, Kind) -> bool,
+    /// The file that runs before this one can be imported.
+    pub runs_first: fn(&dyn Workspace, path: &str) -> Option<String>,
+    /// Built-in functions that reach code by a name computed at run time.
+    pub reflection: &'static [&'static str],
     /// Whether a file holds tests.
     pub is_test: fn(path: &str) -> bool,
     /// Whether a file applies to all tests in and below its folder.
@@ -80,6 +84,8 @@ impl Rules {
         unbound: |_, _, _| None,
         admits: |_, _| true,
         admits_member: |_, _| true,
+        runs_first: |_, _| None,
+        reflection: &[],
         is_test: is_in_test_folder,
         is_test_setup: |_| false,
         constructor: "",

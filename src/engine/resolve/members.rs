@@ -89,6 +89,11 @@ impl<'s> Resolver<'s> {
         self.memo(&self.ancestries, class, derive).unwrap_or_else(|| Rc::new(alone(true)))
     }
 
+    /// A class, then all above it.
+    pub fn ancestors(&self, class: DefRef) -> impl Iterator<Item = DefRef> + use<> {
+        self.ancestry(class).classes.iter().map(|(ancestor, _)| *ancestor).collect::<Vec<_>>().into_iter()
+    }
+
     /// The other definitions that add to a partial class.
     pub(super) fn other_parts(&self, class: DefRef) -> Vec<DefRef> {
         let dotted = self.namespace(class);
@@ -351,6 +356,7 @@ impl<'s> Resolver<'s> {
     }
 
     pub(super) fn own_members(&self, class: DefRef, query: Query<'s>, is_bound: bool) -> Vec<DefId> {
+        self.count_steps(1);
         let (facts, rules) = (self.facts(class.file), self.rules(class.file));
         let Some((body, name)) = self.def(class).body().zip(facts.find_name(query.name)) else { return Vec::new() };
         let admits =

@@ -5,6 +5,7 @@
 //! resolved, possible and ruled out. Whatever cannot be worked out is unknown, never guessed. No language is named here.
 
 mod calls;
+mod edges;
 mod family;
 mod infer;
 mod lookup;
@@ -21,6 +22,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+pub use self::edges::{Edge, dependencies_of, file_graph};
 pub use self::family::Target;
 pub use self::lookup::Meaning;
 pub use self::references::{Hit, References};
@@ -47,6 +49,7 @@ pub struct Resolver<'s> {
     /// The snapshot's files, then the preludes.
     facts: Vec<OnceCell<Box<Facts<'s>>>>,
     depth: Cell<usize>,
+    steps: Cell<usize>,
     meanings: Memo<(FileId, ExprId), Rc<Meaning<'s>>>,
     types: Memo<(FileId, ExprId), Ty<'s>>,
     ancestries: Memo<DefRef, Rc<members::Ancestry<'s>>>,
@@ -63,13 +66,14 @@ const MAX_DEPTH: usize = 500;
 
 impl<'s> Resolver<'s> {
     pub fn new(snapshot: &'s Snapshot) -> Resolver<'s> {
-        let (depth, meanings, types, ancestries, extensions, implementations, top_level) = Default::default();
+        let (depth, steps, meanings, types, ancestries, extensions, implementations, top_level) = Default::default();
         let facts = vec![OnceCell::new(); snapshot.file_count() + MAX_LANGUAGES];
         Resolver {
             snapshot,
             workspace: Files::new(snapshot),
             facts,
             depth,
+            steps,
             meanings,
             types,
             ancestries,
@@ -94,10 +98,20 @@ impl<'s> Resolver<'s> {
     }
 
     fn deeper<V>(&self, answer: impl FnOnce() -> V) -> Option<V> {
+        self.count_steps(1);
         let depth = self.depth.replace(self.depth.get() + 1);
         let answer = (depth < MAX_DEPTH).then(answer);
         self.depth.set(depth);
         answer
+    }
+
+    /// A measure of the work done so far, which is the same on every machine.
+    pub fn steps(&self) -> usize {
+        self.steps.get()
+    }
+
+    fn count_steps(&self, steps: usize) {
+        self.steps.set(self.steps.get() + steps);
     }
 
     pub fn facts(&self, file: FileId) -> &Facts<'s> {
@@ -133,6 +147,7 @@ impl<'s> Resolver<'s> {
     /// The files of `like`'s family of languages that mention a name.
     pub fn mentioning(&self, name: &str, like: FileId) -> Vec<FileId> {
         let mut files = self.snapshot.mentioning(name);
+        self.count_steps(8 * files.len());
         files.retain(|&file| self.rules(file).family == self.rules(like).family);
         files
     }
@@ -189,6 +204,19 @@ impl<'s> Resolver<'s> {
         let (facts, path) = (self.facts(def.file), &self.snapshot.file(def.file).path);
         if let Some(entry) = facts.outlined(def.id) {
             return Ok(Symbol::new(path, facts, entry));
+        }
+        if def.id == DefId::FILE {
+            let (name, qualified) = (crate::engine::lang::file_name(path).to_owned(), path.to_string());
+            let end_line = facts.outline.iter().map(|entry| entry.end_line).max().unwrap_or(1);
+            return Ok(Symbol {
+                name,
+                qualified,
+                kind: Kind::Module,
+                path: path.clone(),
+                line: 1,
+                end_line,
+                signature: String::new(),
+            });
         }
         let text = self.snapshot.text(def.file)?;
         let lines = crate::base::text::Lines::new(&text);

@@ -85,9 +85,8 @@ impl Verb for AstJson {
 
 impl Report for Tree {
     const ROWS: &[&str] = &["nodes"];
-    const ALWAYS_JSON: bool = true;
 
     fn render(&self, text: &mut Text) {
-        text.rows(&serde_json::to_string_pretty(self).unwrap_or_default());
+        text.json(self);
     }
 }

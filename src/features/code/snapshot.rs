@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::engine::index::{Skipped, Snapshot};
+use crate::engine::overview::summary;
 use crate::verb::{Call, Effect, Probe, Report, Text, Toolset, Verb};
 
 /// Count what is indexed, and list what was skipped and why.
@@ -28,6 +29,8 @@ pub struct Census {
     /// The number of files in each language.
     pub languages: BTreeMap<&'static str, usize>,
     skipped: Vec<Skipped>,
+    #[serde(skip)]
+    headline: String,
     /// Files that are indexed as far as they parse.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     syntax_errors: Vec<String>,
@@ -36,7 +39,14 @@ pub struct Census {
 impl Census {
     pub fn of(snapshot: &Snapshot) -> Census {
         let (files, symbols, languages, syntax_errors) = Default::default();
-        let mut census = Census { files, symbols, languages, skipped: snapshot.skipped.clone(), syntax_errors };
+        let mut census = Census {
+            files,
+            symbols,
+            languages,
+            skipped: snapshot.skipped.clone(),
+            headline: summary(snapshot, ""),
+            syntax_errors,
+        };
         for (_, file, language) in snapshot.sources("") {
             census.files += 1;
             census.symbols += file.symbol_count();
@@ -44,14 +54,6 @@ impl Census {
             census.syntax_errors.extend(file.has_syntax_errors().then(|| file.path.to_string()));
         }
         census
-    }
-
-    pub fn headline(&self) -> String {
-        let mut languages: Vec<_> = self.languages.iter().collect();
-        languages.sort_by_key(|&(_, files)| std::cmp::Reverse(files));
-        let languages: Vec<_> = languages.iter().map(|(language, files)| format!("{language} {files}")).collect();
-        let languages = if languages.is_empty() { String::new() } else { format!(" ({})", languages.join(", ")) };
-        format!("{} in {}{languages}", count(self.symbols, "symbol"), count(self.files, "source file"))
     }
 }
 
@@ -70,7 +72,7 @@ impl Report for Census {
     const ROWS: &[&str] = &["skipped", "syntax_errors"];
 
     fn render(&self, text: &mut Text) {
-        text.line(self.headline());
+        text.line(&self.headline);
         text.heading("skipped:");
         self.skipped.iter().for_each(|skipped| text.row(skipped));
         text.heading("indexed as far as they parse:");
@@ -104,7 +106,7 @@ impl Verb for UpdateIndex {
 impl Report for Updated {
     fn render(&self, text: &mut Text) {
         let mebibytes = self.cache_bytes as f64 / f64::from(1 << 20);
-        text.line(format_args!("{}; {:.2} s, {mebibytes:.1} MiB cached", self.census.headline(), self.seconds));
+        text.line(format_args!("{}; {:.2} s, {mebibytes:.1} MiB cached", self.census.headline, self.seconds));
         if !self.census.skipped.is_empty() {
             text.line(format_args!(
                 "skipped {}; `lathe ast snapshot` says why",

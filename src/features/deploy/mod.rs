@@ -9,6 +9,7 @@ mod promote;
 mod prune;
 mod render;
 mod rollback;
+mod select_affected;
 mod sessions;
 mod setup;
 mod source;
@@ -34,6 +35,7 @@ pub fn feature() -> Feature {
             Entry::of::<status::Status>(),
             Entry::of::<verify::VerifyIdentity>(),
             Entry::of::<baseline::RecordBaseline>(),
+            Entry::of::<select_affected::SelectAffected>(),
         ],
         quick_probes: vec![sessions::own_probe],
         probes: vec![probes::deployment, sessions::probe],

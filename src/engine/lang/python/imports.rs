@@ -34,6 +34,10 @@ pub fn submodule(workspace: &dyn Workspace, parent: &str, name: &str) -> Option<
     at(workspace, &join(package, name))
 }
 
+pub fn package_above(workspace: &dyn Workspace, path: &str) -> Option<String> {
+    folders_above(path).map(|folder| join(folder, "__init__.py")).find(|init| init != path && workspace.has_file(init))
+}
+
 /// The folders that may be on `sys.path` when `from` runs, nearest first.
 pub fn roots(workspace: &dyn Workspace, from: &str) -> Vec<String> {
     let above = folders_above(from).filter(|folder| folder.is_empty() || !is_package(workspace, folder));

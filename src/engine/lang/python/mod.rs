@@ -36,6 +36,8 @@ static RULES: Rules = Rules {
     module: imports::module,
     submodule: imports::submodule,
     surroundings: |_, _| None,
+    runs_first: imports::package_above,
+    reflection: &["getattr", "globals"],
     is_test: |path| {
         let name = file_name(path);
         name.starts_with("test_")

@@ -1,0 +1,45 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::base::error::{Code, Result};
+use crate::engine::overview::Overview;
+use crate::verb::{Call, Effect, Format, Report, Text, Toolset, Verb};
+
+/// Start here: folders, and the files and symbols that most code depends on.
+#[derive(clap::Args, Deserialize, JsonSchema)]
+pub struct ProjectOverview {
+    /// Only this folder.
+    path: Option<String>,
+    /// Folder levels to list.
+    #[arg(long, default_value_t = 2)]
+    depth: usize,
+    /// Characters to fill.
+    #[arg(long, default_value_t = 8_000)]
+    budget: usize,
+}
+
+impl Verb for ProjectOverview {
+    const PATH: &str = "overview";
+    const TOOL: Option<&str> = Some("get_project_overview");
+    const TOOLSET: Option<Toolset> = Some(Toolset::Code);
+    const EFFECT: Effect = Effect::Read;
+    type Output = Overview;
+
+    fn run(self, call: &Call) -> Result<Overview> {
+        let project = call.project()?;
+        let folder = project.confine(self.path.unwrap_or_default())?;
+        if !folder.absolute.exists() {
+            return Err(Code::NotFound
+                .error(format!("there is no {}", folder.relative), "give a folder of the project, or none"));
+        }
+        let budget = self.budget.min(call.page.budget.unwrap_or(usize::MAX));
+        let snapshot = project.index.snapshot(&call.task)?;
+        Ok(Overview::of(&snapshot, &folder.relative, self.depth, budget, matches!(call.format, Format::Json)))
+    }
+}
+
+impl Report for Overview {
+    fn render(&self, text: &mut Text) {
+        text.rows(&self.to_string());
+    }
+}
