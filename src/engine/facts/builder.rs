@@ -221,7 +221,7 @@ impl<'t> Builder<'t> {
             .text
             .get(header)
             .unwrap_or_default()
-            .trim_end_matches([' ', '\t', '\r', '\n', ':', '{', ';', '=', ',']);
+            .trim_end_matches([' ', '\t', '\r', '\n', ':', '{', ';', '=', ',', '\\']);
         let (start, folded) = (self.signatures.len(), one_line(header, MAX_SIGNATURE_CHARS));
         match header.contains('\n') {
             true => self.signatures.push_str(&folded.replace("( ", "(").replace(", )", ")").replace(" )", ")")),

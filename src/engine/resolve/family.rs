@@ -86,6 +86,12 @@ impl<'s> Resolver<'s> {
         };
         if self.owner(primary).is_some() && !self.is_constructor(primary) && !self.kind(primary).is_class() {
             self.add_family(&mut target);
+        } else if self.is_constructor(primary) && self.rules(primary.file).prototypes {
+            let namesakes = self.symbols_named(target.name, primary.file);
+            spread(
+                &mut target.defs,
+                &mut namesakes.filter_map(|def| Some(vec![def, self.declaration_of(def)?])).collect(),
+            );
         } else if self.kind(primary) == Kind::Parameter && self.rules(primary.file).rebinds {
             // A keyword argument reaches the parameter of whichever override runs.
             let function = DefRef { id: self.facts(primary.file).scope(self.def(primary).scope).owner, ..primary };

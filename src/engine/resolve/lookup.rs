@@ -164,6 +164,14 @@ impl<'s> Resolver<'s> {
             }
             if meaning.is_empty() && record.kind() == ScopeKind::Module {
                 meaning.absorb(self.around_module(owner, query));
+            } else if rules.overloads
+                && record.kind() == ScopeKind::Module
+                && defs.iter().any(|&id| facts.def(id).kind().is_function())
+            {
+                // Other files may add overloads.
+                let mut others = self.declared_in(&Place::Namespace(self.namespace(owner).into()), query);
+                others.found.retain(|found| found.def.file != file);
+                meaning.absorb(others);
             }
             if meaning.is_empty() {
                 meaning.absorb(self.through_stars(file, scope, query));

@@ -97,9 +97,19 @@ impl<'s> Resolver<'s> {
     /// The other definitions that add to a partial class.
     pub(super) fn other_parts(&self, class: DefRef) -> Vec<DefRef> {
         let dotted = self.namespace(class);
-        let namesakes = self.symbols_named(self.name(class), class.file);
-        namesakes
-            .filter(|&part| part != class && self.def(part).is(Flags::PARTIAL) && self.namespace(part) == dotted)
+        let key = (self.rules(class.file).family, self.name(class));
+        let all = self.memo(&self.partial_classes, key, || {
+            let namesakes =
+                self.mentioning(key.1, class.file).into_iter().flat_map(|file| self.defs_named(file, key.1));
+            namesakes
+                .filter(|&part| self.def(part).is(Flags::PARTIAL))
+                .map(|part| (self.namespace(part), part))
+                .collect()
+        });
+        all.iter()
+            .flat_map(|all| all.iter())
+            .filter(|(name, part)| *name == dotted && *part != class)
+            .map(|(_, part)| *part)
             .collect()
     }
 

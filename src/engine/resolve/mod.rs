@@ -56,6 +56,7 @@ pub struct Resolver<'s> {
     extensions: Memo<(&'static str, &'s str), Rc<[members::Extension<'s>]>>,
     implementations: Memo<DefRef, Rc<[members::Extension<'s>]>>,
     top_level: Memo<(&'static str, String), Rc<[(String, DefRef)]>>,
+    partial_classes: Memo<(&'static str, &'s str), Rc<[(String, DefRef)]>>,
 }
 
 /// Answers by question; `None` while one is being worked out.
@@ -80,6 +81,7 @@ impl<'s> Resolver<'s> {
             extensions,
             implementations,
             top_level,
+            partial_classes: Memo::default(),
         }
     }
 

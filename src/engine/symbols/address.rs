@@ -209,8 +209,13 @@ impl Match<'_> {
 }
 
 fn single(mut matches: Vec<Match>, name: &str) -> Result<(FileId, Vec<usize>)> {
-    if matches.iter().any(|found| !found.is_prototype()) {
-        matches.retain(|found| !found.is_prototype());
+    if matches.iter().any(Match::is_prototype) {
+        let defined = matches.iter().filter(|found| !found.is_prototype() && found.language.rules.prototypes);
+        let defined: Vec<_> = defined.map(Match::qualified).collect();
+        // After `using namespace`, a definition leaves out the start of its prototype's name.
+        matches.retain(|found| {
+            !found.is_prototype() || !defined.iter().any(|name| ends_with_part(&found.qualified(), name))
+        });
     }
     // A name means the class rather than its constructors, and code rather than a heading about it.
     for lesser in [Kind::Constructor, Kind::Section] {
