@@ -124,7 +124,8 @@ class Truth:
         candidates = list(self.candidates())
         random.Random(4).shuffle(candidates)
         for place, is_sure in candidates:
-            definitions = self.ask("definitions", place)
+            # Oracles tie a construction to the class, and lathe to its constructor too.
+            definitions = [] if self.word(place) == "__init__" else self.ask("definitions", place)
             if place in definitions or (is_sure and definitions):
                 yield place
 

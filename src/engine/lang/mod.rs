@@ -4,10 +4,20 @@ mod editing;
 mod relocation;
 mod rules;
 mod syntax;
+mod walk;
 
+mod bash;
+mod c;
+mod cpp;
+mod csharp;
 mod go;
 mod java;
+mod kotlin;
+mod latex;
+mod markdown;
+mod php;
 mod python;
+mod ruby;
 mod rust;
 mod typescript;
 
@@ -32,6 +42,16 @@ pub static LANGUAGES: &[&Language] = &[
     &rust::RUST,
     &go::GO,
     &java::JAVA,
+    // C++ comes first in its family, since the prelude is written in it.
+    &cpp::CPP,
+    &c::C,
+    &ruby::RUBY,
+    &php::PHP,
+    &latex::LATEX,
+    &csharp::CSHARP,
+    &kotlin::KOTLIN,
+    &bash::BASH,
+    &markdown::MARKDOWN,
 ];
 
 pub const MAX_LANGUAGES: usize = 64;

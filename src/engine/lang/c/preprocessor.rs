@@ -1,0 +1,82 @@
+//! What only the preprocessor could read, found without it and hidden from the grammar: conditional directives, which
+//! may stand anywhere, and macros that expand to attributes or to nothing.
+
+use std::ops::Range;
+
+use super::macros;
+use super::tokens::{Token, tokens};
+
+#[derive(Default)]
+pub struct Hidden {
+    /// Directives and macros.
+    pub ranges: Vec<Range<usize>>,
+    /// Code whose names may mean anything, such as a branch that cannot be read along with the one that is kept.
+    pub unread: Vec<Range<usize>>,
+    /// Marks to write over white space, once the rest is hidden.
+    pub stand_ins: Vec<(usize, u8)>,
+}
+
+pub fn repair(text: &str) -> Option<Vec<u8>> {
+    let hidden = Hidden::in_text(text);
+    let mut bytes = text.as_bytes().to_vec();
+    for range in hidden.ranges.into_iter().chain(hidden.unread) {
+        bytes[range].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+    }
+    for (at, byte) in hidden.stand_ins {
+        bytes.get_mut(at).filter(|space| space.is_ascii_whitespace()).into_iter().for_each(|space| *space = byte);
+    }
+    Some(bytes)
+}
+
+/// A conditional directive that has not ended yet.
+struct Conditional {
+    /// How many tokens were kept, and how many brackets were open, where it began.
+    kept: usize,
+    depth: isize,
+    /// Where the branch that is being left out began.
+    hidden_from: Option<usize>,
+}
+
+impl Hidden {
+    pub fn in_text(text: &str) -> Hidden {
+        let mut hidden = Hidden::default();
+        let code = hidden.hide_conditionals(text);
+        macros::hide(&code, &mut hidden);
+        hidden
+    }
+
+    /// All branches are read one after the other, unless that would break the code. Returns the code that remains.
+    fn hide_conditionals<'t>(&mut self, text: &'t str) -> Vec<Token<'t>> {
+        let (mut code, mut open, mut depth) = (Vec::<Token>::new(), Vec::<Conditional>::new(), 0);
+        let mut skipped_levels = 0;
+        for token in tokens(text, 0..text.len(), true) {
+            let is_skipping = open.last().is_some_and(|branch| branch.hidden_from.is_some());
+            let Some(directive) = token.text.strip_prefix('#').map(str::trim_start) else {
+                if !is_skipping {
+                    depth +=
+                        isize::from(matches!(token.text, "{" | "(")) - isize::from(matches!(token.text, "}" | ")"));
+                    code.push(token);
+                }
+                continue;
+            };
+            if directive.starts_with("if") && is_skipping {
+                skipped_levels += 1;
+            } else if skipped_levels > 0 {
+                skipped_levels -= usize::from(directive.starts_with("endif"));
+            } else if directive.starts_with("if") {
+                let is_never = directive.split_whitespace().take(2).eq(["if", "0"]) && !directive.contains('|');
+                open.push(Conditional { kept: code.len(), depth, hidden_from: is_never.then_some(token.range().end) });
+                self.ranges.push(token.range());
+            } else if directive.starts_with("el") || directive.starts_with("endif") {
+                self.ranges.push(token.range());
+                let Some(mut branch) = open.pop() else { continue };
+                self.unread.extend(branch.hidden_from.map(|from| from..token.start));
+                let is_whole = branch.depth == depth
+                    && code[branch.kept..].last().is_none_or(|last| matches!(last.text, ";" | "}" | "," | ":"));
+                branch.hidden_from = (!is_whole).then_some(token.range().end);
+                open.extend(directive.starts_with("el").then_some(branch));
+            }
+        }
+        code
+    }
+}

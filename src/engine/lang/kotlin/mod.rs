@@ -1,0 +1,46 @@
+//! Kotlin, which shares its packages with Java.
+
+mod extract;
+
+use super::walk::Walk;
+use super::{Editing, Language, NodeKinds, Rules};
+use crate::engine::facts::{Kind, Role};
+
+pub static KOTLIN: Language = Language {
+    name: "kotlin",
+    extensions: &["kt", "kts"],
+    grammar: || tree_sitter_kotlin_sg::LANGUAGE.into(),
+    extract: |b, root| _ = extract::Kotlin.children(b, root),
+    nodes: NodeKinds {
+        identifiers: &["simple_identifier", "type_identifier", "interpolated_identifier"],
+        nesting: &[
+            "if_expression",
+            "for_statement",
+            "while_statement",
+            "do_while_statement",
+            "when_expression",
+            "try_expression",
+        ],
+        handlers: &["catch_block"],
+    },
+    rules: &Rules {
+        family: "java",
+        admits: |role, kind| {
+            (kind != Kind::Constructor || role == Role::Implicit)
+                && (role != Role::Type || kind.is_type() || kind == Kind::Import)
+        },
+        is_test: |path| path.ends_with("Test.kt") || path.ends_with("Tests.kt") || path.ends_with("Spec.kt"),
+        constructor: "constructor",
+        call_operator: "invoke",
+        implicit_receiver: true,
+        overloads: true,
+        ..Rules::PLAIN
+    },
+    editing: &Editing {
+        keywords: "as break class continue do else false for fun if in interface is null object package return super \
+            this throw true try typealias typeof val var when while",
+        is_special: |name, _| matches!(name, "main" | "toString" | "equals" | "hashCode"),
+        ..Editing::PLAIN
+    },
+    ..Language::PLAIN
+};

@@ -1,0 +1,58 @@
+//! PHP.
+
+mod extract;
+
+use super::{Editing, Language, NodeKinds, Rules};
+use crate::engine::facts::{Kind, Role};
+
+pub static PHP: Language = Language {
+    name: "php",
+    extensions: &["php", "phtml"],
+    grammar: || tree_sitter_php::LANGUAGE_PHP.into(),
+    extract: extract::file,
+    nodes: NodeKinds {
+        identifiers: &["name"],
+        nesting: &[
+            "if_statement",
+            "for_statement",
+            "foreach_statement",
+            "while_statement",
+            "do_statement",
+            "switch_statement",
+            "try_statement",
+        ],
+        handlers: &["catch_clause"],
+    },
+    rules: &Rules {
+        family: "php",
+        admits: |role, kind| match role {
+            Role::Type => kind.is_class() || kind == Kind::Import,
+            Role::Call => !kind.is_class(),
+            _ => true,
+        },
+        // A class may have a property and a method of one name.
+        admits_member: |role, kind| {
+            kind.is_class()
+                || matches!(role, Role::Import | Role::Implicit)
+                || (role == Role::Call) == kind.is_function()
+        },
+        is_test: |path| path.ends_with("Test.php"),
+        constructor: "__construct",
+        call_operator: "__invoke",
+        dynamic: true,
+        ..Rules::PLAIN
+    },
+    editing: &Editing {
+        pattern_contexts: &[("<?php\n", "\n"), ("<?php\n", ";\n"), ("<?php class C {\n", "\n}")],
+        keywords: "abstract and array as break callable case catch class clone const continue declare default do echo \
+            else elseif empty extends final finally fn for foreach function global goto if implements include \
+            instanceof interface isset list match namespace new or print private protected public readonly \
+            require return static switch throw trait try unset use var while xor yield",
+        members_may_be_keywords: true,
+        sigils: "$",
+        is_special: |name, _| name.starts_with("__"),
+        reflection: &["call_user_func", "call_user_func_array", "function_exists", "method_exists"],
+        ..Editing::PLAIN
+    },
+    ..Language::PLAIN
+};

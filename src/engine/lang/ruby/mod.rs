@@ -1,0 +1,53 @@
+//! Ruby.
+
+mod extract;
+
+use super::walk::Walk;
+use super::{Editing, Language, NodeKinds, Rules, file_name};
+
+pub static RUBY: Language = Language {
+    name: "ruby",
+    extensions: &["rb", "rake", "gemspec"],
+    grammar: || tree_sitter_ruby::LANGUAGE.into(),
+    extract: |b, root| _ = extract::Ruby.children(b, root),
+    nodes: NodeKinds {
+        identifiers: &["identifier", "constant"],
+        nesting: &["if", "unless", "while", "until", "for", "case", "case_match", "begin"],
+        handlers: &["rescue"],
+    },
+    rules: &Rules {
+        family: "ruby",
+        is_test: |path| {
+            path.ends_with("_spec.rb") || path.ends_with("_test.rb") || file_name(path).starts_with("test_")
+        },
+        is_test_setup: |path| matches!(file_name(path), "spec_helper.rb" | "rails_helper.rb" | "test_helper.rb"),
+        constructor: "initialize",
+        dynamic: true,
+        implicit_receiver: true,
+        ..Rules::PLAIN
+    },
+    editing: &Editing {
+        keywords: "alias and begin break case class def do else elsif end ensure false for if in module next nil not \
+            or redo rescue retry return self super then true undef unless until when while yield",
+        sigils: "?!@$",
+        is_special: |name, _| {
+            name.starts_with("to_")
+                || matches!(
+                    name,
+                    "initialize"
+                        | "each"
+                        | "call"
+                        | "hash"
+                        | "eql?"
+                        | "inspect"
+                        | "method_missing"
+                        | "respond_to_missing?"
+                        | "included"
+                        | "inherited"
+                )
+        },
+        reflection: &["send", "public_send", "method", "respond_to?", "const_get"],
+        ..Editing::PLAIN
+    },
+    ..Language::PLAIN
+};
