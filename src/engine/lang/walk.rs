@@ -107,9 +107,10 @@ pub fn outline(b: &mut Builder, def: DefId, node: Node, body: Option<Node>, atta
     let first = modifiers
         .chain(node.children())
         .find(|part| ![attached, "modifiers"].contains(&part.kind()) && !part.is_comment());
-    let end = body.or(node.child(";"));
-    let has_attributes = |first: &Node| first.start() > node.start() && end.is_some();
-    b.outline_node(def, node, first.filter(has_attributes).unwrap_or(node), end, "");
+    b.outline_node(def, node, node, body, "");
+    if let Some(first) = first.filter(|first| first.start() > node.start()) {
+        b.set_signature(first.range().start..body.map_or(node.end(), |body| body.start()) as usize);
+    }
 }
 
 /// A function or class that has no name.

@@ -2,3 +2,4 @@
 
 mod completeness;
 mod outline;
+mod references;

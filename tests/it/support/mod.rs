@@ -3,6 +3,7 @@
 mod client;
 mod http;
 mod podman;
+mod references;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 pub use client::{Client, Era};
 pub use http::{HttpReply, HttpRequest, HttpServer};
 pub use podman::Podman;
+pub use references::check_references;
 use serde_json::Value;
 
 pub const LATHE: &str = env!("CARGO_BIN_EXE_lathe");
