@@ -445,6 +445,10 @@ impl<'s> Resolver<'s> {
         match inner {
             Some(Place::Outside) => self.member(&Ty::Outside("", ""), query),
             Some(place) => Meaning::of(self.module_value(place, query.name)),
+            // A project may add to the standard library's namespace.
+            None if rules.prototypes => {
+                Some(self.in_prelude(query)).filter(|known| !known.is_empty()).unwrap_or_else(Meaning::unsure)
+            }
             // Exported macros land at the top of their crate, wherever they are written.
             None if rules.sealed_modules && matches!(query.role, Role::Macro | Role::Import) => {
                 Some(self.unbound(Query { role: Role::Macro, ..query }))

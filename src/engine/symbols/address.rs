@@ -223,7 +223,7 @@ fn single(mut matches: Vec<Match>, name: &str) -> Result<(FileId, Vec<usize>)> {
             matches.retain(|found| found.kind() != lesser);
         }
     }
-    if matches.iter().all(|found| found.continues(&matches[0])) {
+    if matches.iter().skip(1).all(|found| found.continues(&matches[0])) {
         return Ok((matches[0].file, matches.iter().map(|found| found.place).collect()));
     }
     matches.dedup_by(|later, earlier| later.continues(earlier));
