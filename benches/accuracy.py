@@ -131,7 +131,12 @@ class Truth:
 
     def references(self, definition: str) -> set[str]:
         inside = [place for place in self.ask("references", definition) if "://" not in place and place != definition]
-        return {place for place in inside if self.word(place) not in KEYWORDS and not COMMENT.match(self.line(place))}
+        return set(filter(self.is_use, inside))
+
+    def is_use(self, place: str) -> bool:
+        # rust-analyzer lists every `type Item` of a trait's other implementations.
+        declares = self.line(place).lstrip().startswith(f"type {self.word(place)} = ") and ".rs:" in place
+        return self.word(place) not in KEYWORDS and not COMMENT.match(self.line(place)) and not declares
 
 
 @cache

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from harness import LATHE, corpus, pip, run, scratch_home, table
 
-PACKAGES = ["pypi:toolz==1.0.0", "pypi:boltons==25.0.0", "pypi:h11==0.16.0"]
+PACKAGES = ["pypi:toolz==1.0.0", "pypi:h11==0.16.0", "pypi:sqlparse==0.5.3"]
 BREAKS = 50
 
 
@@ -38,7 +38,9 @@ def outcomes(root: Path, suite: list[str], env: dict[str, str]) -> set[tuple[str
     command = [str(pip("pytest") / "python"), "-B", "-m", "pytest", *options, *suite]
     result = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True, check=False, timeout=300)
     # A broken conftest.py stops pytest before any test.
-    return set(re.findall(r"^(PASSED|FAILED|ERROR) ([^:\s]+)", result.stdout, re.MULTILINE)) or {("ERROR", test) for test in suite}
+    return set(re.findall(r"^(PASSED|FAILED|ERROR) ([^:\s]+)", result.stdout, re.MULTILINE)) or {
+        ("ERROR", test) for test in suite
+    }
 
 
 def prove(package: str) -> tuple[list[object], int]:
@@ -46,6 +48,8 @@ def prove(package: str) -> tuple[list[object], int]:
         root = Path(shutil.copytree(corpus(package), Path(env["HOME"], "project")))
         before = outcomes(root, [str(path.relative_to(root)) for path in root.rglob("test_*.py")], env)
         suite = sorted({test for _, test in before} - {test for outcome, test in before if outcome != "PASSED"})
+        if not suite:
+            sys.exit(f"{package} has no test file that passes")
         caught, missed, spared = 0, 0, []
         for path, name, first in random.Random(4).sample(bodies(root), BREAKS):
             original = path.read_bytes()

@@ -11,7 +11,9 @@ def definitions(node, is_in_function=False):
         yield node.name, node.lineno
     elif isinstance(node, ast.Assign | ast.AnnAssign) and not is_in_function:
         for target in getattr(node, "targets", None) or [node.target]:
-            names = [name for name in ast.walk(target) if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store)]
+            names = [
+                name for name in ast.walk(target) if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store)
+            ]
             yield from ((name.id, name.lineno) for name in names)
     for child in ast.iter_child_nodes(node):
         yield from definitions(child, is_in_function or isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
