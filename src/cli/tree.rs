@@ -25,6 +25,7 @@ const GROUPS: &[(&str, &str)] = &[
     ("cache", "The cache of model replies"),
     ("deploy", "Install, promote, verify and roll back releases"),
     ("baseline", "Verified states in the audit log"),
+    ("units", "The systemd units that serve a prefix"),
     ("gate", "Test new commits, and promote what passed"),
     ("mcp", "The MCP server"),
 ];

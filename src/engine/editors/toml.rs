@@ -70,5 +70,5 @@ fn keep_lines(old: &str, new: &str) -> String {
             None => kept.extend([change.value(), newline]),
         }
     }
-    kept
+    if old.is_empty() || old.ends_with('\n') { kept } else { kept.trim_end_matches(['\r', '\n']).to_owned() }
 }

@@ -9,7 +9,7 @@ mod stage;
 
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
@@ -50,7 +50,15 @@ impl Prefix {
             Some(root) => root,
             None => paths::data_dir()?.join("prefix"),
         };
-        Ok(Prefix { root: std::path::absolute(&root).at(&root)?.components().collect() })
+        // Editors keep this path, so it must not lead through the working directory. Links stay as they were given.
+        let mut direct = PathBuf::new();
+        for part in std::path::absolute(&root).at(&root)?.components() {
+            direct.push(part);
+            if part == Component::ParentDir {
+                direct = direct.canonicalize().at(&root)?;
+            }
+        }
+        Ok(Prefix { root: direct })
     }
 
     /// The one path that editors and units start.
@@ -68,7 +76,16 @@ impl Prefix {
 
     /// The id that `current` names.
     pub fn current_id(&self) -> Option<String> {
-        Some(fs::read_link(self.root.join("current")).ok()?.file_name()?.to_str()?.to_owned())
+        self.linked_id("current")
+    }
+
+    /// The last release that became ready as a service.
+    pub fn served_id(&self) -> Option<String> {
+        self.linked_id("served")
+    }
+
+    fn linked_id(&self, link: &str) -> Option<String> {
+        Some(fs::read_link(self.root.join(link)).ok()?.file_name()?.to_str()?.to_owned())
     }
 
     pub fn current(&self) -> Result<Release> {
@@ -139,7 +156,10 @@ impl Prefix {
     /// Waits for other writers, makes the prefix if need be, and clears away what a killed writer left.
     pub fn lock(&self) -> Result<Locked<'_>> {
         create_public_dir(&self.root.join("releases"))?;
-        let locked = Locked { prefix: self, _lock: atomic_file::lock(&self.root.join("lock"))? };
+        let lock = self.root.join("lock");
+        let locked = Locked { prefix: self, _lock: atomic_file::lock(&lock)? };
+        // Whoever can open it can hold up a rollback.
+        let _ = set_mode(&lock, 0o600);
         let _ = fs::remove_dir_all(locked.scratch());
         locked.abandon_swap()?;
         Ok(locked)
@@ -188,13 +208,13 @@ pub fn create_public_dir(folder: &Path) -> Result<()> {
     missing.into_iter().try_for_each(|made| set_mode(made, 0o755))
 }
 
-/// Replaces a file of a prefix, unless it already has this content.
-pub fn write_public(path: &Path, content: &str) -> Result<()> {
+/// Replaces a file of a prefix, unless it already has this content. Says whether it did.
+pub fn write_public(path: &Path, content: &str) -> Result<bool> {
     if fs::read(path).is_ok_and(|old| old == content.as_bytes()) {
-        return Ok(());
+        return Ok(false);
     }
     atomic_file::write(path, content.as_bytes())?;
-    set_mode(path, 0o644)
+    set_mode(path, 0o644).map(|()| true)
 }
 
 fn set_mode(path: &Path, mode: u32) -> Result<()> {

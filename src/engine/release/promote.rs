@@ -15,6 +15,8 @@ use super::{Locked, Prefix, Release, audit, read_json, sync_dir, write_public};
 use crate::base::error::{AtPath, Code, Result};
 use crate::base::text;
 
+const MOVED: &str = "moved";
+
 #[derive(Serialize)]
 pub struct Promotion {
     /// The id that is now current.
@@ -70,12 +72,39 @@ impl Locked<'_> {
     /// Returns to the release before the current one. `reason` goes into the audit log.
     pub fn rollback(&self, reason: Option<String>) -> Result<Promotion> {
         let current = self.current_id().ok_or_else(|| self.nothing_current())?;
-        let release = self.release(&self.previous_id().ok_or_else(|| {
+        let previous = self.previous_id().ok_or_else(|| {
             let hint = "`lathe deploy status` lists the staged releases, and `lathe deploy promote ID` picks one";
             Code::NotFound.error(format!("there is no release before {current} to roll back to"), hint)
-        })?)?;
+        })?;
+        self.roll_back_to(&previous, reason)
+    }
+
+    /// No later rollback returns to the releases that this passes over.
+    pub fn roll_back_to(&self, id: &str, reason: Option<String>) -> Result<Promotion> {
+        let (release, mut history) = (self.release(id)?, self.history());
+        if !history.contains(&release.id) {
+            history.insert(history.len().saturating_sub(1), release.id.clone());
+        }
         let entry = audit::Entry { detail: reason, ..audit::Entry::new("rollback", &release) };
-        self.switch(entry, release, &self.history())
+        self.switch(entry, release, &history)
+    }
+
+    /// Takes away the file by which a move tells systemd of itself, and returns the current id.
+    pub fn acknowledge_move(&self) -> Result<String> {
+        let _ = fs::remove_file(self.root.join(MOVED));
+        self.current_id().ok_or_else(|| self.nothing_current())
+    }
+
+    /// Points `served` at a release, or removes it.
+    pub fn set_served(&self, id: Option<&str>) -> Result<()> {
+        let (draft, served) = (self.root.join(".served"), self.root.join("served"));
+        let _ = fs::remove_file(&draft);
+        match id {
+            _ if id == self.served_id().as_deref() => Ok(()),
+            Some(id) => symlink(Path::new("releases").join(id), &draft).and_then(|()| fs::rename(&draft, &served)),
+            None => fs::remove_file(&served),
+        }
+        .at(&served)
     }
 
     fn switch(&self, entry: audit::Entry, release: Release, history: &[String]) -> Result<Promotion> {
@@ -114,6 +143,7 @@ impl Locked<'_> {
     fn swap(&self, entry: audit::Entry) -> Result<()> {
         let (next, current) = (self.next_link(), self.root.join("current"));
         symlink(Path::new("releases").join(&entry.release), &next).at(&next)?;
+        write_public(&self.root.join(MOVED), "")?;
         entry.append(self)?;
         fs::rename(&next, &current).at(&current)?;
         sync_dir(&self.root)

@@ -3,13 +3,15 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::fs::{FileExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
 use super::{Locked, Release, audit, check, create_public_dir, set_mode, sync_dir, write_public};
 use crate::base::error::{AtPath, Code, Context, Error, Result};
+use crate::base::text;
 
 pub const MAX_ARTIFACT_BYTES: u64 = 1 << 30;
 
@@ -61,7 +63,8 @@ impl Locked<'_> {
             None => self
                 .release(id)
                 .and_then(|release| self.verify_bytes(&release).map(|()| release))
-                .or_else(|_| self.add(artifact, &mut original, &sha256)),
+                .or_else(|_| self.add(artifact, &mut original, &sha256))
+                .and_then(|release| keep_nix_closure(artifact.file, &self.folder_of(id)).map(|()| release)),
         };
         let _ = fs::remove_dir_all(self.scratch());
         staged.inspect_err(|error| audit::refusal(self, id, error))
@@ -105,6 +108,23 @@ impl Locked<'_> {
         sync_dir(&self.root.join("releases"))?;
         Ok(release)
     }
+}
+
+/// A binary from the Nix store needs its libraries there. A root in its release keeps them until that is pruned.
+fn keep_nix_closure(binary: &Path, release: &Path) -> Result<()> {
+    let Some(binary) = binary.canonicalize().ok().filter(|binary| binary.starts_with("/nix/store")) else {
+        return Ok(());
+    };
+    let package: PathBuf = binary.components().take(4).collect();
+    let mut command = Command::new("nix-store");
+    let output = command.arg("--add-root").arg(release.join("nix-root")).arg("--realise").arg(&package).output();
+    let cause = match output {
+        Ok(output) if output.status.success() => return Ok(()),
+        Ok(output) => text::one_line(&text::decode(&output.stderr), 300),
+        Err(error) => error.to_string(),
+    };
+    let message = format!("cannot keep {} from garbage collection: nix-store: {cause}", package.display());
+    Err(Code::Unavailable.error(message, "put a working nix-store on PATH"))
 }
 
 /// The release id of a binary with this hash.

@@ -6,16 +6,17 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::source::{Candidate, without_credentials};
+use super::source::Candidate;
 use crate::base::error::{AtPath, Code, Error, Result};
 use crate::base::task::Task;
 use crate::base::{atomic_file, paths, text};
-use crate::engine::git::Git;
+use crate::engine::git::{self, Git};
 
 /// The lines of cargo's output that an error shows.
 const TAIL_LINES: usize = 25;
 
 pub fn build(repository: &str, revision: &str, task: &Task) -> Result<Candidate> {
+    git::refuse_credentials(repository)?;
     // One fixed place lets cargo reuse the dependencies that it compiled last time.
     let folder = paths::cache_dir()?.join("release-build");
     let _lock = atomic_file::lock(&folder.join("lock"))?;
@@ -24,18 +25,15 @@ pub fn build(repository: &str, revision: &str, task: &Task) -> Result<Candidate>
     fs::create_dir(&checkout).at(&checkout)?;
 
     let origin = fs::canonicalize(repository).map_or(repository.to_owned(), |path| path.display().to_string());
-    let shown = without_credentials(&origin);
     task.progress("fetching", 0, None);
-    let commit = check_out(&origin, revision, &checkout).map_err(|error| {
-        let message = error.message.replace(&origin, &shown).replace(&*checkout.to_string_lossy(), &shown);
-        Error { message, ..error }
-    })?;
+    let commit = check_out(&origin, revision, &checkout)
+        .map_err(|error| Error { message: error.message.replace(&*checkout.to_string_lossy(), &origin), ..error })?;
     let target = paths::variable_path("CARGO_TARGET_DIR").map_or(Ok(folder.join("target")), std::path::absolute);
     let scratch = tempfile::tempdir().at(std::env::temp_dir())?;
     let file = scratch.path().join("lathe");
     fs::copy(compile(&checkout, &target.at("CARGO_TARGET_DIR")?, &commit, task)?, &file).at(&file)?;
     let _ = fs::remove_dir_all(&checkout);
-    Ok(Candidate { file, source: format!("{shown}#{commit}"), sha256: None, _scratch: Some(scratch) })
+    Ok(Candidate { file, source: format!("{origin}#{commit}"), sha256: None, _scratch: Some(scratch) })
 }
 
 fn check_out(origin: &str, revision: &str, checkout: &Path) -> Result<String> {

@@ -14,6 +14,7 @@ mod sessions;
 mod setup;
 mod source;
 mod status;
+mod units;
 mod verify;
 
 use std::path::{Path, PathBuf};
@@ -36,6 +37,9 @@ pub fn feature() -> Feature {
             Entry::of::<verify::VerifyIdentity>(),
             Entry::of::<baseline::RecordBaseline>(),
             Entry::of::<select_affected::SelectAffected>(),
+            Entry::of::<units::Install>(),
+            Entry::of::<units::Remove>(),
+            Entry::of::<units::Follow>(),
         ],
         quick_probes: vec![sessions::own_probe],
         probes: vec![probes::deployment, sessions::probe],

@@ -1,7 +1,7 @@
-//! What `doctor` asks of the prefix and the registrations.
+//! What `doctor` asks of the prefix, the registrations and the units.
 
 use super::identity::{self, Check};
-use super::render;
+use super::{render, units};
 use crate::base::error::Result;
 use crate::engine::release::Prefix;
 use crate::verb::{Call, Probe};
@@ -31,6 +31,7 @@ fn probe(call: &Call) -> Result<Vec<Probe>> {
         probes.push(Probe::warn("registration", "no editor starts this lathe", "run `lathe setup`"));
     }
     probes.extend(registrations.into_iter().map(|check| convert("registration", check)));
+    probes.extend(units::checks(&prefix, &current).into_iter().map(|check| convert("unit", check)));
     Ok(probes)
 }
 

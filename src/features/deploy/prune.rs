@@ -54,6 +54,7 @@ impl Verb for Prune {
                 id if id == current.as_ref() => "current",
                 id if id == previous.as_ref() => "previous",
                 _ if running.contains(&release) => "running",
+                id if id == prefix.served_id().as_ref() => "served",
                 _ if rank < self.keep => "recent",
                 _ => {
                     locked.iter().try_for_each(|locked| locked.remove(&release))?;

@@ -62,7 +62,7 @@ fn write_fragments(prefix: &Prefix) -> Result<Vec<PathBuf>> {
     create_public_dir(&folder)?;
     let own = EDITORS.iter().map(|editor| (editor, folder.join(editor.name).with_extension(editor.extension())));
     own.chain([(CLAUDE_CODE, fragment(prefix))])
-        .map(|(editor, path)| write_public(&path, &editor.snippet(&launch)?).map(|()| path))
+        .map(|(editor, path)| write_public(&path, &editor.snippet(&launch)?).map(|_| path))
         .collect()
 }
 

@@ -96,7 +96,7 @@ fn is_url(source: &str) -> bool {
 }
 
 /// A URL without its user, password and query, any of which may be a token.
-pub fn without_credentials(source: &str) -> String {
+fn without_credentials(source: &str) -> String {
     let Some((scheme, rest)) = source.split_once("://") else { return source.to_owned() };
     let rest = rest.split('?').next().unwrap_or_default();
     let host = rest.split('/').next().unwrap_or_default().rfind('@').map_or(0, |at| at + 1);

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::identity::{self, Check};
-use super::{PrefixOption, readable};
+use super::{PrefixOption, readable, units};
 use crate::base::atomic_file;
 use crate::base::error::{Code, Context, Result};
 use crate::engine::release::Prefix;
@@ -84,6 +84,7 @@ impl Identity {
                         .collect(),
                 });
                 checks.extend(identity::servers(prefix, release));
+                checks.extend(units::checks(prefix, release));
             }
         }
         let (release, commit, sha256) =

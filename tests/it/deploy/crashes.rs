@@ -32,15 +32,19 @@ fn at_every_step(prepare: impl Fn() -> World, arguments: &[&str], inspect: impl 
     assert!(faults > 20, "only {faults} faults were injected");
 }
 
-/// `a` then `b` were promoted, `c` is staged and `d` is a file.
-fn deployed() -> World {
-    let world = World::new("");
+/// Makes worlds in which `a` then `b` were promoted, `c` is staged and `d` is a file.
+fn deployed() -> impl Fn() -> World {
+    let model = World::new("");
     for (name, options) in [("a", &[][..]), ("b", &[]), ("c", &["--no-promote"])] {
-        install(&world, name, options);
+        install(&model, name, options);
     }
-    program(&world, "d", stand_in("0.1.0", "d", &[]));
-    fs::remove_dir_all(prefix(&world).join("mcp")).unwrap();
-    world
+    program(&model, "d", stand_in("0.1.0", "d", &[]));
+    fs::remove_dir_all(prefix(&model).join("mcp")).unwrap();
+    move || {
+        let world = World::new("");
+        Run::of(model.program("cp").args(["-a", "../home", "../d"]).arg(&world.root)).succeeded();
+        world
+    }
 }
 
 /// Every release is whole, and rolling all the way back passes through one of these series of commits.
@@ -67,7 +71,7 @@ fn assert_history_is_one_of(world: &World, histories: [&str; 2]) {
 #[test]
 #[ignore = "needs strace"]
 fn an_interrupted_install_leaves_a_whole_release() {
-    at_every_step(deployed, &["deploy", "install", "--artifact", "../d"], |world| {
+    at_every_step(deployed(), &["deploy", "install", "--artifact", "../d"], |world| {
         assert_history_is_one_of(world, ["ba", "dba"]);
         install(world, "d", &[]);
     });
@@ -76,9 +80,9 @@ fn an_interrupted_install_leaves_a_whole_release() {
 #[test]
 #[ignore = "needs strace"]
 fn an_interrupted_promote_or_rollback_happens_wholly_or_not_at_all() {
-    let first = column(&deployed().json(&["deploy", "status"])["releases"], "id").pop().unwrap();
-    at_every_step(deployed, &["deploy", "promote", &first], |world| assert_history_is_one_of(world, ["ba", "ab"]));
-    at_every_step(deployed, &["deploy", "rollback"], |world| assert_history_is_one_of(world, ["ba", "a"]));
+    let first = column(&deployed()().json(&["deploy", "status"])["releases"], "id").pop().unwrap();
+    at_every_step(deployed(), &["deploy", "promote", &first], |world| assert_history_is_one_of(world, ["ba", "ab"]));
+    at_every_step(deployed(), &["deploy", "rollback"], |world| assert_history_is_one_of(world, ["ba", "a"]));
 }
 
 #[test]

@@ -115,6 +115,7 @@ fn adding_only_inserts_and_removing_restores_every_byte() {
         "# mine\nmodel = 'm' # why\nbig = 9_223_372_036_854_775_807\n\n[mcp_servers.other]\ncommand = 'x'\n\n[tui]\na = 1\n# end\n",
         "\u{feff}[projects.\"/a b\"]\ntrust_level = \"trusted\"\n",
         "# only a comment\n",
+        "a = 1\nb = 'no final line end'",
     ];
     let world = World::new("");
     let cases = json.map(|text| ("cursor", 5, text)).into_iter().chain(toml.map(|text| ("codex", 1, text)));

@@ -1,10 +1,13 @@
 //! Releases, their registration with editors, and the appliance around them.
 
+mod containers;
 mod crashes;
 mod editors;
 mod identity;
+mod nix;
 mod releases;
 mod sources;
+mod units;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -13,6 +16,12 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::support::{LATHE, World};
+
+const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
+
+fn source(path: &str) -> String {
+    fs::read_to_string(Path::new(REPOSITORY).join(path)).unwrap()
+}
 
 fn prefix(world: &World) -> PathBuf {
     world.home.join(".local/share/lathe/prefix")

@@ -201,3 +201,13 @@ fn a_damaged_record_is_named_and_stops_nothing_else() {
     assert_eq!(world.json(&["deploy", "status"])["damaged"], json!([second]));
     assert_eq!(world.json(&["deploy", "rollback"])["release"], first);
 }
+
+#[test]
+fn the_operators_script_sets_up_a_shared_prefix() {
+    let world = World::new("");
+    let mut script = world.program(format!("{REPOSITORY}/deploy/install.sh"));
+    Run::of(script.args([LATHE, "../opt"]).env("XDG_STATE_HOME", world.home.join("state"))).succeeded();
+    let fragment: Value = serde_json::from_str(&world.read("../opt/mcp/lathe.mcp.json")).unwrap();
+    let command = world.root.join("opt/bin/lathe");
+    assert_eq!(fragment["mcpServers"]["lathe"], json!({"type": "stdio", "command": command, "args": ["mcp", "serve"]}));
+}

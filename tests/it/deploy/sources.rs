@@ -61,6 +61,7 @@ fn a_url_needs_https_and_a_hash_and_never_shows_its_secrets() {
         let error = world.error("INVALID_ARGUMENT", &[&["deploy", "install", "--artifact"], arguments].concat());
         assert!(!error.to_string().contains("secret"));
     }
+    world.error("INVALID_ARGUMENT", &["deploy", "install", "--repo", "https://secret@localhost/x", "--ref", "main"]);
 }
 
 #[test]
