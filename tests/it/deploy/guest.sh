@@ -39,7 +39,8 @@ call record_lesson '{"summary":"kept over a promote"}' >/dev/null
 [[ $(stat -c %a $token) == 600 && $(curl -s -o /dev/null -w '%{http_code}' http://127.0.0.1:8000/mcp) == 401 ]]
 says "release $A: serving" systemctl show -P StatusText lathe
 await journal_has 'search_symbol: ok' LATHE_TOOL=search_symbol LATHE_RELEASE="$A"
-systemd-analyze security --threshold=20 lathe.service | tail -1
+exposure=$(systemd-analyze security --threshold=20 lathe.service)
+echo "${exposure##*Overall}"
 [[ -z $(systemd-analyze verify --man=no --recursive-errors=no /etc/systemd/system/lathe{.,-}*[^d] 2>&1) ]]
 
 step promote, and promote a release that fails under the unit, while a client calls
@@ -120,7 +121,8 @@ answers "$C"
 as_dev /opt/lathe/bin/lathe deploy rollback
 await settled "$B"
 answers "$B"
-as_dev systemd-analyze --user security --threshold=20 lathe.service | tail -1
+exposure=$(as_dev systemd-analyze --user security --threshold=20 lathe.service)
+echo "${exposure##*Overall}"
 as_dev /opt/lathe/bin/lathe deploy units remove
 
 step Quadlet
