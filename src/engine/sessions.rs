@@ -20,7 +20,7 @@ use crate::base::text;
 const NOTICE_NAME: &str = "lathe-session";
 
 /// Releases read each other's notices, so fields may only be added.
-#[derive(Default, Clone, Serialize, Deserialize)]
+#[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Notice {
     pid: u32,
@@ -43,7 +43,8 @@ static POSTED: Mutex<Option<(Notice, File)>> = Mutex::new(None);
 /// Changes this process's notice; the first call makes it a session.
 pub fn post(change: impl FnOnce(&mut Notice)) {
     let mut posted = lock(&POSTED);
-    if posted.is_none() {
+    let is_first = posted.is_none();
+    if is_first {
         let notice = Notice {
             pid: std::process::id(),
             started: Timestamp::now(),
@@ -54,10 +55,13 @@ pub fn post(change: impl FnOnce(&mut Notice)) {
         *posted = anonymous_file().map(|file| (notice, file));
     }
     if let Some((notice, file)) = &mut *posted {
+        let before = notice.clone();
         change(notice);
         notice.root = notice.root.take().map(|root| root.to_string_lossy().into_owned().into());
         // Versions are appended, so that a reader always finds a whole one.
-        let _ = serde_json::to_string(notice).map(|line| file.write_all((line + "\n").as_bytes()));
+        if is_first || *notice != before {
+            let _ = serde_json::to_string(notice).map(|line| file.write_all((line + "\n").as_bytes()));
+        }
     }
 }
 

@@ -9,19 +9,23 @@ use crate::base::identity;
 use crate::features;
 use crate::verb::{Call, Effect, Entry, Report, Session, Text, Toolset, Verb};
 
-const INSTRUCTIONS: &str = "\
+const NAVIGATION: &str = "\
 lathe answers from an index of the project that is always fresh. Prefer it to grep and to reading whole files:
 - new to the project: get_project_overview
 - where something is defined: search_symbol
 - what a file holds: get_file_skeleton; then get_node for the source of one definition
 - who uses it: find_references, which follows imports and aliases and sets apart uses that are only possible
-- renaming: rename_symbol, not search and replace
-Use grep for strings, comments and config values.
+Use grep for strings, comments and config values.";
+const EDITING: &str = "To rename, use rename_symbol, not search and replace.";
+const ARGUMENTS: &str = "\
 A `symbol` is `name`, `Type.name`, `path:Type.name` or `path:line`. Paths are relative to the project.
 Shared arguments: `limit` and `offset` page through rows. `project` picks another served project or git worktree. \
 A call that writes needs an `approval_token`, which `approve` issues for one call; a dry run needs none.";
 
-pub fn info() -> ServerConfig {
+pub fn info(session: &Session) -> ServerConfig {
+    let navigation = session.has_toolset(Toolset::Code).then_some(NAVIGATION);
+    let editing = (session.has_toolset(Toolset::Edit) && !session.read_only).then_some(EDITING);
+    let instructions: Vec<_> = navigation.into_iter().chain(editing).chain([ARGUMENTS]).collect();
     // Capabilities are announced once a session, and a later release may take the session over.
     let capabilities = ServerCapabilities::builder()
         .enable_tools()
@@ -32,7 +36,7 @@ pub fn info() -> ServerConfig {
         .enable_prompts_list_changed();
     ServerConfig::new(capabilities.build())
         .with_server_info(Implementation::new("lathe", identity::VERSION))
-        .with_instructions(INSTRUCTIONS)
+        .with_instructions(instructions.join("\n"))
 }
 
 pub fn tools(session: &Session) -> Vec<Tool> {

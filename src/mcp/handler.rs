@@ -11,7 +11,7 @@ use rmcp::model::{
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use tokio::sync::RwLock;
+use tokio::sync::{RwLock, Semaphore};
 use tokio::task::JoinHandle;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -28,6 +28,8 @@ use crate::verb::{self, Call, Format, Front, Session};
 pub type Context = RequestContext<RoleServer>;
 type Answer<T> = Result<T, ErrorData>;
 
+/// A call that runs for longer is probably waiting for something, and gives up its turn.
+const TURN: Duration = Duration::from_millis(20);
 const MARKDOWN: &str = "text/markdown";
 
 #[derive(Clone)]
@@ -44,6 +46,8 @@ pub struct State {
     client: OnceLock<String>,
     /// Each call holds this for reading, unless somebody already waits for it.
     calls: RwLock<()>,
+    /// Quick calls queue for a few threads, which is faster and far smaller than a thread for each.
+    turns: Semaphore,
 }
 
 impl std::ops::Deref for Server {
@@ -57,17 +61,10 @@ impl std::ops::Deref for Server {
 impl Server {
     pub fn new(session: Session, format: Format, follows_roots: bool) -> Server {
         let (closing, warming, tools, client, calls) = Default::default();
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         post_root(&session);
-        Server(Arc::new(State {
-            session,
-            closing,
-            format,
-            roots: Roots::new(follows_roots),
-            warming,
-            tools,
-            client,
-            calls,
-        }))
+        let (roots, turns) = (Roots::new(follows_roots), Semaphore::new(2 * cores));
+        Server(Arc::new(State { session, closing, format, roots, warming, tools, client, calls, turns }))
     }
 
     /// Notes who the client is, the first time that it says so.
@@ -123,14 +120,24 @@ impl Server {
     ) -> Answer<T> {
         let (task, mut reports) = progress::task(context.meta.get_progress_token());
         let (_unless_finished, _counted) = (CancelOnDrop(task.clone()), self.calls.try_read());
+        let mut turn = context.ct.run_until_cancelled(self.turns.acquire()).await;
+        if turn.is_none() {
+            // It still starts, for its row in the ledger.
+            task.cancel();
+        }
         let mut running = self.start(task.clone(), work);
+        let mut tick = std::pin::pin!(sleep(TURN));
         loop {
             tokio::select! {
                 biased;
                 Some(report) = reports.recv() => drop(context.peer.notify_progress(report).await),
                 outcome = &mut running => return outcome.map_err(internal),
                 () = context.ct.cancelled() => return Err(internal("the call was cancelled")),
-                () = sleep(Duration::from_millis(20)), if self.warming.is_running() => self.warming.report_to(&task),
+                () = &mut tick, if turn.is_some() || self.warming.is_running() => {
+                    drop(turn.take());
+                    self.warming.report_to(&task);
+                    tick.set(sleep(TURN));
+                }
             }
         }
     }
@@ -155,7 +162,7 @@ pub fn is_stateless(context: &Context) -> bool {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        catalog::info()
+        catalog::info(&self.session)
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {

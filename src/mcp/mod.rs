@@ -13,7 +13,7 @@ mod supervisor;
 mod warm;
 mod wire;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use self::handler::Server;
@@ -59,7 +59,7 @@ impl Serve {
     pub fn run(self, session: Session, format: Format, started_in: Option<PathBuf>) -> Result<ExitCode> {
         let session = session.serving(self.toolsets.clone(), self.read_only)?;
         if !self.projects.is_empty() {
-            session.set_folders(self.projects.iter().map(project_folder).collect::<Result<_>>()?);
+            session.set_folders(self.projects.iter().map(|given| project_folder(given)).collect::<Result<_>>()?);
         }
         let format = if matches!(format, Format::Json) { format } else { Format::Text { terminal_width: None } };
         let over_http = self.http.settle()?;
@@ -81,7 +81,7 @@ impl Serve {
     }
 }
 
-fn project_folder(given: &PathBuf) -> Result<PathBuf> {
+fn project_folder(given: &Path) -> Result<PathBuf> {
     let folder = given.canonicalize().at(given)?;
     if !folder.is_dir() {
         return Err(Code::InvalidArgument.error(format!("{} is a file", given.display()), "give --project a folder"));

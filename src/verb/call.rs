@@ -100,6 +100,7 @@ impl<'a> Call<'a> {
             let budget = Config::of_user()?.section::<ServerSettings>()?.reply_chars;
             call.page.budget = Some(budget.max(SMALLEST_BUDGET));
             let entry = entry?;
+            call.task.check()?;
             if entry.always_json {
                 call.format = Format::Json;
             }

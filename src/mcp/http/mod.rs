@@ -117,10 +117,10 @@ async fn await_successor(launcher: Option<&Launcher>) -> String {
     let mut refused: Option<(String, Instant)> = None;
     loop {
         let wanted = launcher.wanted();
-        if refused.take_if(|(release, when)| *release != wanted || when.elapsed() > RETRY).is_some() {
+        if refused.take_if(|(release, _)| *release != wanted).is_some() {
             launcher.hold(None);
         }
-        if wanted != launcher.own && refused.is_none() {
+        if wanted != launcher.own && refused.as_ref().is_none_or(|(_, when)| when.elapsed() > RETRY) {
             let Err(cause) = check(launcher, &wanted).await else { return wanted };
             let reason = format!("release {wanted} failed its check: {cause}");
             tracing::warn!("{reason}");

@@ -1,5 +1,9 @@
 //! How the client opened its session, which is all that a new worker needs to take it over.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::worker::Worker;
@@ -34,18 +38,18 @@ impl Opening {
     pub fn replay(opening: Option<&Opening>, worker: &Worker) -> Result<(), String> {
         let Some(opening) = opening else { return worker.request("ping", &json!({})).map(drop) };
         if let Opening::Handshake { params, version } = opening {
-            let chosen = worker.request("initialize", params)?["protocolVersion"].take();
+            let result = worker.request("initialize", params)?;
+            let chosen =
+                field(&result, "protocolVersion").and_then(|version| version.parse::<Value>().ok()).unwrap_or_default();
             if let Some(agreed) = version.as_ref().filter(|&agreed| *agreed != chosen) {
                 return Err(format!("speaks protocol {chosen}, while the session uses {agreed}"));
             }
         }
-        match opening.list("tools", worker)?.is_array() {
-            true => Ok(()),
-            false => Err("lists no tools".to_owned()),
-        }
+        opening.list("tools", worker).map(drop)
     }
 
-    pub fn list(&self, kind: &'static str, worker: &Worker) -> Result<Value, String> {
+    /// The JSON array of what a worker offers.
+    pub fn list(&self, kind: &'static str, worker: &Worker) -> Result<Arc<str>, String> {
         if let Some(known) = lock(&worker.lists).get(kind) {
             return Ok(known.clone());
         }
@@ -53,8 +57,13 @@ impl Opening {
             Opening::Handshake { .. } => json!({}),
             Opening::Stateless { meta } => json!({"_meta": meta}),
         };
-        let list = worker.request(&format!("{kind}/list"), &params)?[kind].take();
+        let result = worker.request(&format!("{kind}/list"), &params)?;
+        let list: Arc<str> = field(&result, kind).ok_or_else(|| format!("lists no {kind}"))?.into();
         lock(&worker.lists).insert(kind, list.clone());
         Ok(list)
     }
+}
+
+fn field<'a>(object: &'a RawValue, name: &str) -> Option<&'a str> {
+    Some(serde_json::from_str::<HashMap<String, &RawValue>>(object.get()).ok()?.remove(name)?.get())
 }

@@ -248,9 +248,9 @@ fn is_harmless(line: &[u8], worker: &Worker) -> bool {
     let Some(call) = Envelope::parse(line).filter(|request| request.method.as_deref() == Some("tools/call")) else {
         return true;
     };
-    let (params, lists) = (call.params(), lock(&worker.lists));
-    let mut tools = lists.get("tools").and_then(Value::as_array).into_iter().flatten();
-    tools.any(|tool| tool["name"] == params["name"] && tool["annotations"]["readOnlyHint"] == true)
+    let tools = lock(&worker.lists).get("tools").and_then(|list| serde_json::from_str::<Vec<Value>>(list).ok());
+    let name = &call.params()["name"];
+    tools.into_iter().flatten().any(|tool| tool["name"] == *name && tool["annotations"]["readOnlyHint"] == true)
 }
 
 /// Answers a request with an error.

@@ -5,8 +5,10 @@ use std::io::{self, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
+use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::CONTRACT;
@@ -17,12 +19,18 @@ use crate::mcp::wire;
 pub struct Worker {
     pub release: String,
     pub pid: u32,
-    /// Its results for the list methods, once asked.
-    pub lists: Mutex<HashMap<&'static str, Value>>,
+    /// Its results for the list methods, once asked. Parsed, they would take twenty times the memory.
+    pub lists: Mutex<HashMap<&'static str, Arc<str>>>,
     process: Mutex<Child>,
     input: Mutex<Option<ChildStdin>>,
     /// Who waits for a response to which private id; `None` once the worker is gone.
-    awaited: Mutex<Option<HashMap<Value, mpsc::Sender<Value>>>>,
+    awaited: Mutex<Option<HashMap<Value, mpsc::Sender<Response>>>>,
+}
+
+#[derive(Default, Deserialize)]
+struct Response {
+    result: Option<Box<RawValue>>,
+    error: Option<Value>,
 }
 
 impl Worker {
@@ -46,7 +54,7 @@ impl Worker {
     }
 
     /// The result of a request that the client never sees, or what went wrong.
-    pub fn request(&self, method: &str, params: &Value) -> Result<Value, String> {
+    pub fn request(&self, method: &str, params: &Value) -> Result<Box<RawValue>, String> {
         static PRIVATE: LazyLock<String> = LazyLock::new(|| crate::base::random_hex(8).unwrap_or_default());
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let id = json!(format!("supervisor-{}-{}", *PRIVATE, COUNT.fetch_add(1, Ordering::Relaxed)));
@@ -54,8 +62,8 @@ impl Worker {
         lock(&self.awaited).as_mut().map(|awaited| awaited.insert(id.clone(), sender));
         self.send(&wire::encode(&json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})));
         match response.recv_timeout(CHECK_PATIENCE) {
-            Ok(mut response) if response["result"].is_object() => Ok(response["result"].take()),
-            Ok(response) => Err(format!("refused {method}: {}", response["error"]["message"])),
+            Ok(Response { result: Some(result), .. }) => Ok(result),
+            Ok(Response { error, .. }) => Err(format!("refused {method}: {}", error.unwrap_or_default()["message"])),
             Err(RecvTimeoutError::Timeout) => Err(format!("did not answer {method} in {} s", CHECK_PATIENCE.as_secs())),
             Err(RecvTimeoutError::Disconnected) => Err(format!("ended before answering {method} ({})", self.end())),
         }
