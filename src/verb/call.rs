@@ -16,6 +16,8 @@ use crate::base::text::clip;
 use crate::engine::edit;
 use crate::engine::project::Project;
 
+type Ask<'a> = dyn Fn(&str) -> Result<bool> + Sync + 'a;
+
 pub struct Call<'a> {
     pub session: &'a Session,
     pub front: Front,
@@ -23,7 +25,7 @@ pub struct Call<'a> {
     pub task: Task,
     pub page: Page,
     /// Puts a yes-or-no question to the person at the client, where the front can.
-    pub ask: Option<&'a (dyn Fn(&str) -> Result<bool> + Sync)>,
+    pub ask: Option<&'a Ask<'a>>,
     project: Option<String>,
     approval_token: Option<String>,
     /// What an approval is bound to.

@@ -204,9 +204,7 @@ impl Routes {
         match (message.method.as_deref(), &message.id) {
             (None, Some(id)) if worker.claims(id, line) => return None,
             (None, Some(id)) if self.calls.remove(id).is_some() || is_active && self.listens.remove(id).is_some() => {
-                if self.opened_by.take_if(|opener| opener == id).is_some() {
-                    self.conclude_opening(line);
-                }
+                self.conclude_opening(id, line);
             }
             // The end of a subscription that has moved on, or the late response to a cancelled call.
             (None, Some(_)) if !is_active => return None,
@@ -231,7 +229,10 @@ impl Routes {
     }
 
     /// A refused request opens nothing, and an accepted handshake fixes the version.
-    fn conclude_opening(&mut self, response: &[u8]) {
+    fn conclude_opening(&mut self, id: &Value, response: &[u8]) {
+        if self.opened_by.take_if(|opener| opener == id).is_none() {
+            return;
+        }
         let response: Value = serde_json::from_slice(response).unwrap_or_default();
         match (response.get("result"), &mut self.opening) {
             (None, opening) => *opening = None,
