@@ -251,7 +251,7 @@ fn busy_sessions(start: impl Fn(Era) -> Client + Sync, swaps: usize, swap: impl 
                 }
                 assert!(client.others.iter().all(|other| other["id"].is_null()), "{:?}", client.others);
                 client.others.clear();
-                std::thread::sleep(std::time::Duration::from_millis(2));
+                std::thread::sleep(std::time::Duration::from_millis(10));
             }
             calls
         };
