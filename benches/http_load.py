@@ -1,6 +1,7 @@
 """100 clients make mixed read calls on Django over HTTP, through a promote. Its argument is the seconds (60)."""
 
 import json
+import os
 import random
 import re
 import selectors
@@ -94,6 +95,11 @@ class Load:
         return times, outcomes[False]
 
 
+def cpu_ms(process: Path) -> float:
+    user, system = (process / "stat").read_text().split()[13:15]
+    return (int(user) + int(system)) * 1000 / os.sysconf("SC_CLK_TCK")
+
+
 def main() -> None:
     period = float(sys.argv[1] if len(sys.argv) > 1 else 60) / 6
     with scratch_home(LATHE_MCP_TOKEN=TOKEN) as env:
@@ -109,13 +115,16 @@ def main() -> None:
             for number in range(6):
                 if number == 3:
                     promote = subprocess.Popen([lathe, "deploy", "promote", other], stdout=subprocess.DEVNULL, env=env)
+                cpu_before = cpu_ms(process)
                 times, failed = load.run(period)
+                cpu = (cpu_ms(process) - cpu_before) / len(times)
                 mib = int(re.findall(r"VmRSS:\s+(\d+)", (process / "status").read_text())[0]) / 1024
                 release = "new" if other in str((process / "exe").readlink()) else "old"
                 p99 = statistics.quantiles(times, n=100)[98]
-                speed = [round(len(times) / period), failed, statistics.median(times), p99, max(times)]
+                speed = [round(len(times) / period), failed, statistics.median(times), p99, max(times), cpu]
                 rows.append([f"{(number + 1) * period:.0f}", release, *speed, mib])
-            table(["Until, s", "Release", "Calls/s", "Failed", "Median, ms", "p99, ms", "Worst, ms", "RSS, MiB"], rows)
+            milliseconds = [f"{name}, ms" for name in ("Median", "p99", "Worst", "CPU a call")]
+            table(["Until, s", "Release", "Calls/s", "Failed", *milliseconds, "RSS, MiB"], rows)
             if promote.wait() or release != "new":
                 raise RuntimeError("the promote did not take")
         finally:

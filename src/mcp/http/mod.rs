@@ -28,6 +28,9 @@ use crate::base::text::{self, one_line};
 const BACKLOG: i32 = 4096;
 
 pub fn serve(server: Server, settings: Settings, launcher: Option<Launcher>) -> Result<()> {
+    // By default the allocator sits on freed memory, which under steady load triples the service's size.
+    // SAFETY: no other thread allocates yet.
+    unsafe { libmimalloc_sys::mi_option_set(libmimalloc_sys::mi_option_purge_delay, 0) };
     let listener = listen(settings.address)?;
     observe::start_log();
     let managed = std::env::var_os("NOTIFY_SOCKET").is_some();

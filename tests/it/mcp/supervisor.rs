@@ -292,7 +292,7 @@ fn install_two_builds(world: &World, prefix: &str) -> [Value; 2] {
 }
 
 #[test]
-#[ignore = "takes a minute"]
+#[ignore = "takes over a minute"]
 fn five_busy_sessions_go_through_a_hundred_promotes_and_rollbacks() {
     let world = World::new("");
     let prefix = world.root.join("prefix");
