@@ -184,7 +184,13 @@ impl Report for PriceList {
         }
         self.table().render(text);
         text.line("");
-        note(text, &format!("Rates are dollars per million tokens, as of {}.", printable(&self.catalogue.date)));
+        note(
+            text,
+            &format!(
+                "Rates are dollars per million tokens, from the catalogue of {}.",
+                printable(&self.catalogue.date)
+            ),
+        );
         for Offer { name, price } in &self.plans {
             price.inspect(|price| note(text, &format!("{} costs ${} a month.", name.title(), price.0)));
         }

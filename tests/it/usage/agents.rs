@@ -1,12 +1,15 @@
 //! The real agents talk to a scripted model, and lathe must count exactly what it served.
 
-use std::process::{Command, Stdio};
+use std::net::TcpListener;
+use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use super::{assert_near, counts, report};
-use crate::support::{HttpReply, HttpRequest, HttpServer, Run, World, installed};
+use super::{assert_near, counts, report, total};
+use crate::support::{HttpReply, HttpRequest, HttpServer, Run, World, eventually, installed};
 
 /// A prompt that the model answers by starting a subagent.
 const DELEGATE: &str = "DELEGATE";
@@ -129,7 +132,7 @@ fn chat(request: &Value, number: u64, input: u64, output: u64) -> Vec<Value> {
 
 fn program(world: &World, package: &str, name: &str, variables: &[(&str, &str)]) -> Command {
     let mut command = world.program("timeout");
-    command.arg("200").arg(installed(&format!("npm/{package}/node_modules/.bin/{name}")));
+    command.args(["--kill-after=5", "200"]).arg(installed(&format!("npm/{package}/node_modules/.bin/{name}")));
     command.envs(variables.iter().copied()).env("TMPDIR", &world.root).stdin(Stdio::null());
     command
 }
@@ -205,13 +208,11 @@ fn codex_is_counted_through_subagents_resumes_forks_and_compaction() {
     assert_eq!((&sessions["row_count"], &sessions["skipped"]), (&json!(2), &json!([])));
 }
 
-#[test]
-#[ignore = "needs OpenCode and ccusage"]
-fn opencode_is_counted_through_subagents_resumes_and_forks() {
-    let (world, model) = (World::new(""), Model::start(chat, 0));
+/// OpenCode, with `model` as its only provider.
+fn opencode(world: &World, model: &Model, provider: &str) -> Command {
     let options = json!({"baseURL": format!("{}/v1", model.server.url), "apiKey": "dummy"});
-    let provider = json!({"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"glm-5.2": {}}});
-    let settings = json!({"model": "opencode-go/glm-5.2", "enabled_providers": ["opencode-go"], "provider": {"opencode-go": provider}});
+    let endpoint = json!({"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"glm-5.2": {}}});
+    let settings = json!({"model": format!("{provider}/glm-5.2"), "enabled_providers": [provider], "provider": {provider: endpoint}});
     world.write(world.home.join(".config/opencode/opencode.json"), settings.to_string());
     let offline = [
         ("OPENCODE_DISABLE_MODELS_FETCH", "1"),
@@ -219,13 +220,20 @@ fn opencode_is_counted_through_subagents_resumes_and_forks() {
         ("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1"),
         ("npm_config_offline", "true"),
     ];
+    program(world, "opencode-ai@1.19.5", "opencode", &offline)
+}
+
+#[test]
+#[ignore = "needs OpenCode and ccusage"]
+fn opencode_is_counted_through_subagents_resumes_and_forks() {
+    let (world, model) = (World::new(""), Model::start(chat, 0));
     let opencode = |arguments: &[&str]| {
-        let mut opencode = program(&world, "opencode-ai@1.19.5", "opencode", &offline);
+        let mut opencode = opencode(&world, &model, "opencode-go");
         let mut running =
             opencode.arg("run").args(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         while running.try_wait().unwrap().is_none() {
-            assert!(counts(&report(&world, &["daily"])["totals"]) <= model.served());
-            std::thread::sleep(std::time::Duration::from_millis(200));
+            assert!(total(&world) <= model.served());
+            std::thread::sleep(Duration::from_millis(200));
         }
         assert!(running.wait().unwrap().success());
     };
@@ -242,4 +250,34 @@ fn opencode_is_counted_through_subagents_resumes_and_forks() {
         (counts(&sessions["totals"]), &sessions["row_count"], &sessions["skipped"]),
         (model.served(), &json!(2), &json!([]))
     );
+}
+
+#[test]
+#[ignore = "needs OpenCode"]
+fn a_running_opencode_server_is_counted_from_its_other_table() {
+    let (world, model) = (World::new(""), Model::start(chat, 0));
+    let free = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let mut server = opencode(&world, &model, "scripted");
+    server.args(["serve", "--port", &free.port().to_string()]).stdout(Stdio::null()).stderr(Stdio::null());
+    let _server = Running(server.spawn().unwrap());
+    let settings = ureq::Agent::config_builder().proxy(None).timeout_global(Some(Duration::from_secs(20)));
+    let (client, url) = (settings.build().new_agent(), |path: &str| format!("http://{free}/api/{path}"));
+    let models = || client.get(url("model")).call()?.into_body().read_to_string();
+    eventually("OpenCode offers the model", || models().is_ok_and(|models| models.contains("scripted")));
+
+    let session = json!({"id": "ses_test", "model": {"id": "glm-5.2", "providerID": "scripted"}});
+    client.post(url("session")).send_json(session).unwrap();
+    client.post(url("session/ses_test/prompt")).send_json(json!({"prompt": {"text": "go"}})).unwrap();
+    eventually("lathe sees the reply", || total(&world)[0] > 0);
+    assert_eq!(total(&world), model.served());
+}
+
+struct Running(Child);
+
+impl Drop for Running {
+    /// `timeout` passes this signal on to the program.
+    fn drop(&mut self) {
+        let _ = kill_process(Pid::from_child(&self.0), Signal::TERM);
+        let _ = self.0.wait();
+    }
 }

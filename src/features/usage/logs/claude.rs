@@ -17,10 +17,10 @@ use crate::base::paths;
 
 pub type Claude = Lines<Transcript>;
 
-/// The types of record that tell of no request of their own.
-const WITHOUT_USAGE: &str = "user system summary progress queue-operation file-history-snapshot custom-title ai-title \
-    tag agent-name agent-color agent-setting last-prompt mode permission-mode pr-link worktree-state cost-state \
-    tools-used atis-latch api-request api-request-route api-request-shape api-request-blob";
+/// The types of record that tell of no request of their own. One that ends in `-` stands for a family.
+const WITHOUT_USAGE: &str = "user system summary progress api-request api-request- queue-operation file-history- \
+    agent- artifact- custom-title ai-title tag last-prompt mode permission-mode pr-link worktree-state cost-state \
+    tools-used atis-latch";
 /// Ends the name of every count of tokens.
 static COUNT: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"_tokens\""));
 
@@ -39,7 +39,7 @@ impl Source for Claude {
         name.ends_with(".jsonl") || name.ends_with(".jsonl.record")
     }
 
-    fn read(path: &Path, now: Stamp, reading: &mut Reading<Claude>) -> std::io::Result<()> {
+    fn read(path: &Path, now: Stamp, reading: &mut Reading<Claude>) -> std::io::Result<u64> {
         lines::read(path, now, reading)
     }
 }
@@ -156,9 +156,10 @@ impl Parser for Transcript {
 }
 
 fn may_hold_usage(record_type: Option<&str>) -> Result<bool, Flaw> {
+    let is_of = |name: &str, known: &str| name == known || known.ends_with('-') && name.starts_with(known);
     match record_type {
         None | Some("assistant" | "attachment") => Ok(true),
-        Some(name) if WITHOUT_USAGE.split(' ').any(|known| known == name) => Ok(false),
+        Some(name) if WITHOUT_USAGE.split(' ').any(|known| is_of(name, known)) => Ok(false),
         Some(_) => Err(Flaw::Unknown),
     }
 }

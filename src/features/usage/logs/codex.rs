@@ -36,7 +36,7 @@ impl Source for Codex {
         name.ends_with(".jsonl") || name.ends_with(".jsonl.zst")
     }
 
-    fn read(path: &Path, now: Stamp, reading: &mut Reading<Codex>) -> std::io::Result<()> {
+    fn read(path: &Path, now: Stamp, reading: &mut Reading<Codex>) -> std::io::Result<u64> {
         lines::read(path, now, reading)
     }
 

@@ -33,23 +33,23 @@ pub struct Lines<P> {
 }
 
 /// Reads on from the last time if the file has only grown, and else from its start.
-pub fn read<P: Parser>(path: &Path, now: Stamp, reading: &mut Reading<Lines<P>>) -> io::Result<()> {
+pub fn read<P: Parser>(path: &Path, now: Stamp, reading: &mut Reading<Lines<P>>) -> io::Result<u64> {
     let has_grown = reading.stamp.take().is_some_and(|then| then.inode == now.inode && then.size < now.size);
     let mut file = File::open(path).inspect_err(|_| reading.start_over())?;
-    if path.extension().is_some_and(|extension| extension == "zst") {
+    let is_packed = path.extension().is_some_and(|extension| extension == "zst");
+    if is_packed || !has_grown || tail_digest(&file, reading.state.offset).ok() != Some(reading.state.tail_digest) {
         reading.start_over();
+    }
+    let start = file.seek(SeekFrom::Start(reading.state.offset))?;
+    if is_packed {
         parse_all(zstd::Decoder::new(file)?, path, reading)?;
     } else {
-        if !has_grown || tail_digest(&file, reading.state.offset).ok() != Some(reading.state.tail_digest) {
-            reading.start_over();
-        }
-        file.seek(SeekFrom::Start(reading.state.offset))?;
         parse_all(&file, path, reading)?;
         reading.state.tail_digest = tail_digest(&file, reading.state.offset)?;
     }
-    reading.log.requests.shrink_to_fit();
+    reading.log.shrink();
     reading.stamp = Some(now);
-    Ok(())
+    Ok(reading.state.offset - start)
 }
 
 fn tail_digest(file: &File, end: u64) -> io::Result<u64> {

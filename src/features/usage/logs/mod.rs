@@ -8,6 +8,7 @@ mod opencode;
 mod request;
 
 use std::collections::hash_map::Entry;
+use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -18,7 +19,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use self::cache::{Reading, Stamp};
+use self::cache::{Cache, Reading, Stamp};
 pub use self::opencode::stored_key;
 use self::request::Log;
 pub use self::request::{Agent, Origin, Request, Tokens};
@@ -42,8 +43,8 @@ trait Source: Default + Serialize + DeserializeOwned + Send {
         Stamp::of(metadata)
     }
 
-    /// Brings `reading` up to date with the file.
-    fn read(path: &Path, now: Stamp, reading: &mut Reading<Self>) -> std::io::Result<()>;
+    /// Brings `reading` up to date with the file. Returns how many bytes that spares the next reader.
+    fn read(path: &Path, now: Stamp, reading: &mut Reading<Self>) -> std::io::Result<u64>;
 
     /// Empties the copies that their keys do not give away.
     fn blank_copies(_: &mut [Reading<Self>]) {}
@@ -69,6 +70,9 @@ pub struct Coverage {
 pub struct Skipped {
     pub path: String,
     pub reason: String,
+    /// Whether requests may be missing, which a record of an unknown type seldom means.
+    #[serde(skip)]
+    is_serious: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -94,6 +98,7 @@ impl History {
             history.coverage.skipped.extend(coverage.skipped);
             history.coverage.skipped_counts.add(&coverage.skipped_counts);
         }
+        history.coverage.skipped.sort_by_key(|skipped| !skipped.is_serious);
         Ok(history)
     }
 
@@ -105,7 +110,7 @@ impl History {
     fn of<S: Source>(task: &Task) -> Result<History> {
         let places = S::places()?;
         let search = || places.iter().flat_map(|place| find::<S>(place, S::DEPTH)).collect::<Vec<_>>();
-        let (mut cached, found) = rayon::join(cache::load::<S>, search);
+        let (mut cache, found) = rayon::join(Cache::<S>::load, search);
         let looked_in = places.iter().map(|place| place.display().to_string()).collect();
         let mut coverage = Coverage { looked_in, ..Coverage::default() };
         let mut files = Vec::new();
@@ -118,19 +123,19 @@ impl History {
         // Oldest first, so that a request belongs to the session that made it and not to a fork.
         files.sort_unstable();
 
-        let mut readings: Vec<_> = files.iter().map(|(_, path)| cache::take(&mut cached, path)).collect();
+        let mut readings: Vec<_> = files.iter().map(|(_, path)| cache.take(path)).collect();
         let stale = readings.iter_mut().zip(&files).filter(|(reading, (stamp, _))| reading.stamp != Some(*stamp));
-        let stale: Vec<_> = stale.collect();
-        let changed = !stale.is_empty() || !cached.is_empty();
-        let failures = refresh(stale, task);
-        if changed {
-            cache::save(&readings);
-        }
+        let outcomes = refresh(stale.collect(), task);
+        cache.replace(&readings, outcomes.values().flatten().sum());
         task.check()?;
 
         coverage.files = files.len();
         for ((_, path), reading) in files.iter().zip(&readings) {
-            coverage.note(path, &reading.log, failures.get(path.as_path()));
+            coverage.note(
+                path,
+                &reading.log,
+                outcomes.get(path.as_os_str()).and_then(|outcome| outcome.as_ref().err()),
+            );
         }
         S::blank_copies(&mut readings);
         let mut logs: Vec<_> = readings.into_iter().map(|reading| (S::AGENT, reading.log)).collect();
@@ -143,16 +148,14 @@ impl History {
 fn refresh<'a, S: Source>(
     stale: Vec<(&mut Reading<S>, &'a (Stamp, PathBuf))>,
     task: &Task,
-) -> FxHashMap<&'a Path, std::io::Error> {
+) -> FxHashMap<&'a OsStr, std::io::Result<u64>> {
     let (done, total) = (AtomicU64::new(0), stale.len() as u64);
     let wanted = stale.into_par_iter().with_max_len(1).filter(|_| task.check().is_ok());
-    let failures = wanted.filter_map(|(reading, (stamp, path))| {
+    let outcomes = wanted.map(|(reading, (stamp, path))| {
         task.progress("reading logs", done.fetch_add(1, Ordering::Relaxed), Some(total));
-        let failure = S::read(path, *stamp, reading).err()?;
-        reading.stamp = None;
-        Some((path.as_path(), failure))
+        (path.as_os_str(), S::read(path, *stamp, reading))
     });
-    failures.collect()
+    outcomes.collect()
 }
 
 /// The logs at or under `place`, and whatever there could not be opened.
@@ -228,7 +231,8 @@ impl Coverage {
             unfinished_lines: usize::from(log.unfinished),
         };
         if let Some(reason) = failure.map(ToString::to_string).or_else(|| counts.summary()) {
-            self.skipped.push(Skipped { path: path.display().to_string(), reason });
+            let is_serious = failure.is_some() || log.damaged_records > 0;
+            self.skipped.push(Skipped { path: path.display().to_string(), reason, is_serious });
             self.skipped_counts.add(&counts);
         }
     }

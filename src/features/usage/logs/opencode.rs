@@ -1,6 +1,7 @@
 //! OpenCode's SQLite store, read in place while OpenCode may be writing to it.
 
 use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -26,6 +27,8 @@ const TABLES: [(&str, &str); 2] = [("session_message", "type = 'assistant'"), ("
 #[derive(Default, Serialize, Deserialize)]
 pub struct Store {
     rows: Vec<(u64, Outcome)>,
+    #[serde(skip)]
+    parsed_bytes: u64,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -51,20 +54,21 @@ impl Source for Store {
 
     fn stamp(path: &Path, metadata: &Metadata) -> Stamp {
         let mut stamp = Stamp::of(metadata);
-        if let Ok(wal) = wal_of(path).metadata().map(|metadata| Stamp::of(&metadata)) {
-            stamp.size += wal.size;
-            stamp.changed = stamp.changed.max(wal.changed);
+        // A reader that runs as root sets the write-ahead log's owner, and with it the change time.
+        if let Ok(wal) = wal_of(path).metadata() {
+            stamp.size += wal.len();
+            stamp.changed = stamp.changed.max((wal.mtime(), wal.mtime_nsec()));
         }
         stamp
     }
 
-    fn read(path: &Path, now: Stamp, reading: &mut Reading<Store>) -> std::io::Result<()> {
+    fn read(path: &Path, now: Stamp, reading: &mut Reading<Store>) -> std::io::Result<u64> {
         let is_settled = now.changed.0 + SETTLING_SECONDS < Timestamp::now().as_second();
         let scanned = with_store(path, |store| scan(store, reading));
         reading.start_over();
         (reading.log, reading.state) = scanned.map_err(std::io::Error::other)?;
         reading.stamp = is_settled.then_some(now);
-        Ok(())
+        Ok(if is_settled { now.size } else { reading.state.parsed_bytes })
     }
 }
 
@@ -81,7 +85,10 @@ fn wal_of(store: &Path) -> PathBuf {
 /// Runs queries on one snapshot of a store, and leaves no file behind.
 fn with_store<T>(path: &Path, queries: impl Fn(&Connection) -> rusqlite::Result<T>) -> rusqlite::Result<T> {
     let run = |name: &Path, flags| {
-        let store = Connection::open_with_flags(name, OpenFlags::SQLITE_OPEN_READ_ONLY | flags)?;
+        let store = Connection::open_with_flags(
+            name,
+            OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX | flags,
+        )?;
         store.busy_timeout(Duration::from_secs(2))?;
         store.execute_batch("begin")?;
         queries(&store)
@@ -123,6 +130,8 @@ fn scan(store: &Connection, before: &Reading<Store>) -> rusqlite::Result<(Log, S
     let sessions = sessions(store)?;
     let known: FxHashMap<_, _> = before.state.rows.iter().copied().collect();
     let (mut log, mut state, mut counted) = (Log::default(), Store::default(), FxHashSet::default());
+    log.requests.reserve(before.log.requests.len());
+    counted.reserve(before.log.requests.len());
     let mut carried_origins = vec![None; before.log.origins.len()];
     let mut tables = Vec::new();
     for table in TABLES {
@@ -153,7 +162,9 @@ fn scan(store: &Connection, before: &Reading<Store>) -> rusqlite::Result<(Log, S
                     Ok(Some(Request { origin: *carried_origins[old.origin as usize].get_or_insert_with(carry), ..old }))
                 }
                 None => fetch.query_row([row.get::<_, i64>(0)?], |data| {
-                    Ok(parse(data.get_ref(0)?.as_bytes().unwrap_or_default(), time, session, &sessions, &mut log))
+                    let data = data.get_ref(0)?.as_bytes().unwrap_or_default();
+                    state.parsed_bytes += data.len() as u64;
+                    Ok(parse(data, time, session, &sessions, &mut log))
                 })?,
             };
             let outcome = match request {

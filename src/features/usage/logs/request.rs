@@ -114,6 +114,13 @@ impl Log {
         })
     }
 
+    /// Frees what only adding needs.
+    pub fn shrink(&mut self) {
+        self.requests.shrink_to_fit();
+        self.origins.shrink_to_fit();
+        self.origin_index = FxHashMap::default();
+    }
+
     pub fn maybe_copy(&self, request: &Request) -> bool {
         self.origins[request.origin as usize].maybe_copy
     }

@@ -100,7 +100,7 @@ impl Report for Spending {
             table.total = self.table(headers, &[total], self.look.shows_last_use).rows.pop();
             table.render(text);
             if self.rows.len() < self.row_count {
-                note(text, &format!("The total is of all {} rows, which `rows` 0 lists.", self.row_count));
+                note(text, &format!("The total is of all {} rows; set `rows` to 0 to list them.", self.row_count));
             }
             let chart = text.terminal_width.map(|width| self.look.series.chart(width)).unwrap_or_default();
             if !chart.is_empty() {
@@ -113,7 +113,10 @@ impl Report for Spending {
         text.line("");
         self.caveats().iter().for_each(|caveat| note(text, caveat));
         if !self.rows.is_empty() {
-            note(text, &format!("Costs are at the list prices of {}.", printable(&self.catalogue.date)));
+            note(
+                text,
+                &format!("Costs are at list prices, from the catalogue of {}.", printable(&self.catalogue.date)),
+            );
         }
     }
 }

@@ -8,7 +8,7 @@ const GAP: &str = "  ";
 /// What goes first when a terminal is too narrow.
 const EXPENDABLE: [&str; 8] =
     ["notes", "cache_write", "provider", "cache_read", "input", "output", "agent", "requests"];
-/// Names are cut to this before any column goes.
+/// Names are cut to this before any column goes, and sessions and projects to half of it.
 const COMFORTABLE_WIDTH: usize = 24;
 
 #[derive(Clone)]
@@ -137,13 +137,18 @@ impl Table {
         self.squeezed(&wanted, room, 1)
     }
 
-    /// Narrows the widest columns of text, to no less than `least`.
+    /// Narrows the columns of text that have the most to spare.
     fn squeezed(&self, layout: &Layout, room: usize, least: usize) -> Layout {
         let mut layout = Layout { columns: layout.columns.clone(), ..*layout };
+        let spare = |&(column, width): &(usize, usize)| match self.headers[column] {
+            "session" | "project" => width.saturating_sub(least.div_ceil(2)),
+            _ => width.saturating_sub(least) * usize::from(self.is_text(column)),
+        };
         while layout.width() > room {
-            let texts = layout.columns.iter_mut().filter(|(column, width)| *width > least && self.is_text(*column));
-            let Some((_, widest)) = texts.max_by_key(|(_, width)| *width) else { break };
-            *widest = (*widest - 1).min(room);
+            let roomiest =
+                layout.columns.iter_mut().filter(|column| spare(column) > 0).max_by_key(|column| spare(column));
+            let Some((_, width)) = roomiest else { break };
+            *width -= 1;
         }
         layout
     }
