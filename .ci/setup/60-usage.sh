@@ -1,5 +1,4 @@
 # shellcheck shell=bash
 # The agents whose logs `lathe usage` reads, and ccusage to compare with.
-cd benches || exit
-python3 -B -c 'import sys, harness; [harness.npm(package) for package in sys.argv[1:]]' \
+PYTHONPATH=benches python3 -B -c 'import sys, harness; [harness.npm(package) for package in sys.argv[1:]]' \
     opencode-ai@1.19.5 ccusage@20.0.24 @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4

@@ -158,7 +158,8 @@ fn flaws_are_skipped_and_counted() {
     let next = lines(&[reply("m4", NOON, 20, 0)]);
     append(
         &path,
-        [b"\xff\0 rubbish\n", lines(&[reply("m3", NOON, 300, 0)]).as_bytes(), &next.as_bytes()[..50]].concat(),
+        [b"\xff\0 rubbish\n{not JSON}\n", lines(&[reply("m3", NOON, 300, 0)]).as_bytes(), &next.as_bytes()[..50]]
+            .concat(),
     );
     world.write(world.home.join(".codex/sessions/rollout-bad.jsonl.zst"), "not zstd");
     world.write(world.home.join(".local/share/opencode/opencode-beta.db"), "not SQLite".repeat(100));
@@ -167,11 +168,11 @@ fn flaws_are_skipped_and_counted() {
         let daily = report(&world, &["daily"]);
         assert_eq!(counts(&daily["totals"]), [4, 6_000_300, 0, 0, 0]);
         let expected =
-            json!({"unreadable_files": 2, "damaged_records": 2, "unknown_records": 1, "unfinished_lines": 1});
+            json!({"unreadable_files": 2, "damaged_records": 3, "unknown_records": 1, "unfinished_lines": 1});
         assert_eq!(daily["skipped_counts"], expected);
         assert_eq!(daily["skipped"][0]["path"], path.to_str().unwrap());
     }
-    assert!(world.text(&["usage", "--days", "0"]).contains("Skipped 2 unreadable files, 2 damaged records"));
+    assert!(world.text(&["usage", "--days", "0"]).contains("Skipped 2 unreadable files, 3 damaged records"));
     append(&path, &next[50..]);
     let daily = report(&world, &["daily"]);
     assert_eq!((counts(&daily["totals"])[1], &daily["skipped_counts"]["unfinished_lines"]), (6_000_320, &json!(0)));

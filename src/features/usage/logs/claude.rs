@@ -21,6 +21,8 @@ pub type Claude = Lines<Transcript>;
 const WITHOUT_USAGE: &str = "user system summary progress api-request api-request- queue-operation file-history- \
     agent- artifact- custom-title ai-title tag last-prompt mode permission-mode pr-link worktree-state cost-state \
     tools-used atis-latch";
+/// A line this short costs little to parse, if only to learn that it is damaged.
+const SHORT_LINE_BYTES: usize = 256;
 /// Ends the name of every count of tokens.
 static COUNT: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"_tokens\""));
 
@@ -108,7 +110,8 @@ struct CacheCreation {
 
 impl Parser for Transcript {
     fn parse(&mut self, line: &[u8], path: &Path, log: &mut Log) -> Result<(), Flaw> {
-        if !may_hold_usage(lines::leading_type(line).map(|(name, _)| name))? || COUNT.find(line).is_none() {
+        let is_worth_parsing = || line.len() < SHORT_LINE_BYTES || COUNT.find(line).is_some();
+        if !may_hold_usage(lines::leading_type(line).map(|(name, _)| name))? || !is_worth_parsing() {
             return Ok(());
         }
         let record: Record = serde_json::from_slice(line)?;
