@@ -103,4 +103,6 @@ fn tables_meters_and_charts_fit_the_terminal() {
         assert!(["spend per", "█░", "$4.20 of $60.00"].iter().all(|part| overview.contains(part)), "{overview}");
     }
     assert!(!world.text(&["usage"]).contains('█'));
+    let sessions = on_terminal(&world, 80, &["usage", "session"]);
+    assert!(sessions.lines().all(|line| !line.trim_end().ends_with('…')), "times must stay whole:\n{sessions}");
 }

@@ -134,7 +134,7 @@ impl Table {
             }
             wanted.columns.retain(|&(column, _)| column == 0 || self.headers[column] != header);
         }
-        self.squeezed(&wanted, room, 1)
+        self.squeezed(&self.squeezed(&wanted, room, COMFORTABLE_WIDTH), room, 1)
     }
 
     /// Narrows the columns of text that have the most to spare.
