@@ -56,7 +56,7 @@ class Codebase:
             shutil.copytree(source / "usr/share/gocode/src" / self.module, root)
             (root / "go.mod").write_text(f"module {self.module}\n\ngo 1.22\n")
         else:
-            shutil.copytree(source, root, ignore=shutil.ignore_patterns(".git", "tsconfig*.json"))
+            shutil.copytree(source, root, ignore=shutil.ignore_patterns(".git", "tsconfig*.json", "Cargo.lock"))
         if self.extension == "ts":
             (root / "tsconfig.json").write_text(json.dumps(TSCONFIG))
         if self.extension == "rs":

@@ -137,6 +137,8 @@ def rust_analyzer(root: Path) -> Oracle:
         "checkOnSave": False,
     }
     program = corpus("deb:rust-web-analyzer") / "usr/bin/rust-analyzer"
+    # If this fails, rust-analyzer goes on without the crate's features, and misses most references.
+    run(["cargo", "metadata", "-q", "--format-version=1", "--all-features"], cwd=root)
     needed = ["libstd-rust-web-1.96", "libllvm22", "libz3-4"]
     libraries = ":".join(str(next(corpus(f"deb:{name}").glob("usr/lib/*-gnu"))) for name in needed)
     return LanguageServer(root, "rust", [program], options, LD_LIBRARY_PATH=libraries).wait_for('"quiescent": true')
