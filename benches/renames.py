@@ -38,7 +38,15 @@ class Package:
 
 def rustc(edition: str) -> Callable[[Path], Command]:
     compiler = Path(run(["rustc", "--print", "sysroot"]).strip(), "bin/rustc")
-    flags = ["--edition", edition, "--test", "--emit=metadata", "-Awarnings", '--cfg=feature="std"', '--cfg=feature="string"']
+    flags = [
+        "--edition",
+        edition,
+        "--test",
+        "--emit=metadata",
+        "-Awarnings",
+        '--cfg=feature="std"',
+        '--cfg=feature="string"',
+    ]
     return lambda scratch: [compiler, *flags, "--out-dir", scratch, "src/lib.rs"]
 
 

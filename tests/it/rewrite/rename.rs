@@ -64,6 +64,26 @@ fn python_modules() {
 }
 
 #[test]
+fn typescript() {
+    check_cases(include_str!("cases/typescript.txt"));
+}
+
+#[test]
+fn rust() {
+    check_cases(include_str!("cases/rust.txt"));
+}
+
+#[test]
+fn rust_modules() {
+    check_cases(include_str!("cases/rust_modules.txt"));
+}
+
+#[test]
+fn go_and_java() {
+    check_cases(include_str!("cases/go_and_java.txt"));
+}
+
+#[test]
 fn plans() {
     check_cases(include_str!("cases/plans.txt"));
 }

@@ -90,3 +90,34 @@ fn a_rewrite_stops_where_unparsed_code_could_match() {
     let kept = world.json(&["ast", "rewrite", "f($X)", "g($X)", "-l", "py", "--possible", "keep"]);
     assert_eq!(kept["files"], json!(["a.py", "far.py"]));
 }
+
+#[test]
+fn a_call_can_be_found_and_rewritten_in_each_language() {
+    for (path, code) in [
+        ("a.ts", "function g(): void { old(1); }"),
+        ("a.tsx", "const g = <p>{old(1)}</p>;"),
+        ("a.js", "function g() { old(1) }"),
+        ("a.rs", "fn g() { old(1); }"),
+        ("a.go", "package a\nfunc g() { old(1) }\n"),
+        ("A.java", "class A { void g() { old(1); } }"),
+    ] {
+        let world = World::new(&format!("//- {path}\n{code}"));
+        world.text(&[
+            "ast",
+            "rewrite",
+            "old($X)",
+            "fresh($X, 2)",
+            "--lang",
+            path.split('.').nth(1).unwrap().trim_end_matches('x'),
+        ]);
+        assert_eq!(world.read(path), code.replace("old(1)", "fresh(1, 2)"));
+    }
+}
+
+#[test]
+fn a_rewrite_stops_at_a_macro_whose_arguments_could_match() {
+    let world = World::new("//- a.rs\nfn g() {\n    old(1);\n    assert!(old(2));\n}\n");
+    assert!(
+        refused(&world, "UNRESOLVED", &["ast", "rewrite", "old($X)", "fresh($X)", "-l", "rust"]).contains("line 3")
+    );
+}

@@ -1,6 +1,7 @@
 //! Go.
 
 mod extract;
+mod rewrite;
 
 use super::{Language, NodeKinds, Place, Rules, Workspace, folder_of, join};
 
@@ -21,6 +22,7 @@ pub static GO: Language = Language {
         handlers: &[],
     },
     rules: &RULES,
+    editing: &rewrite::EDITING,
     ..Language::PLAIN
 };
 

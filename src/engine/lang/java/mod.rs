@@ -1,6 +1,7 @@
 //! Java.
 
 mod extract;
+mod rewrite;
 
 use super::{Language, NodeKinds, Place, Rules, file_name};
 use crate::engine::facts::{Kind, Role};
@@ -25,6 +26,7 @@ pub static JAVA: Language = Language {
         handlers: &["catch_clause"],
     },
     rules: &RULES,
+    editing: &rewrite::EDITING,
     ..Language::PLAIN
 };
 

@@ -2,6 +2,8 @@
 
 mod extract;
 mod imports;
+mod moves;
+mod rewrite;
 
 use super::{AWAITED, ELEMENT, INDEXED, Language, NodeKinds, Rules, folder_of};
 use crate::engine::facts::{Kind, Role};
@@ -17,6 +19,7 @@ pub static RUST: Language = Language {
         handlers: &[],
     },
     rules: &RULES,
+    editing: &rewrite::EDITING,
     ..Language::PLAIN
 };
 

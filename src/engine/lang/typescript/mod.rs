@@ -3,6 +3,7 @@
 mod extract;
 mod imports;
 mod repair;
+mod rewrite;
 
 use super::{INDEXED, Language, NodeKinds, Place, Rules, file_name};
 use crate::engine::facts::{Kind, Role};
@@ -54,6 +55,7 @@ const COMMON: Language = Language {
         handlers: &["catch_clause"],
     },
     rules: &RULES,
+    editing: &rewrite::EDITING,
     ..Language::PLAIN
 };
 

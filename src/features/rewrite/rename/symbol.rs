@@ -1,5 +1,8 @@
 //! Plans the renames of symbols, and refuses those that would change what the code means.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::Step;
@@ -11,6 +14,10 @@ use crate::engine::facts::{Kind, Op, ScopeId, ScopeKind};
 use crate::engine::lang::{Editing, Move, Node, Place, Side, Usage, file_name, folder_of, join};
 use crate::engine::project::Project;
 use crate::engine::resolve::{self, DefRef, Hit, Outside, Position, Renaming, Resolver, Rival, SiteKind};
+
+/// A string that starts with part of a name and goes on with a computed part.
+static COMPUTED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"["']([A-Za-z_]{2,}_)(?:["'] *\+|[{%])"#).expect("the pattern is valid"));
 
 struct Rename<'s> {
     renaming: Renaming<'s>,
@@ -250,23 +257,26 @@ impl<'s> Rename<'s> {
     /// Code that looks a name up by a computed string, as in `getattr(self, "visit_" + kind)`, may reach the target.
     fn doubt_computed_names(&self, draft: &mut Draft, resolver: &Resolver<'s>, editing: &Editing) -> Result<()> {
         let (old, primary) = (self.renaming.target.name, self.renaming.target.primary);
-        let prefixes: Vec<_> =
-            old.match_indices('_').filter(|&(at, _)| at > 1).map(|(at, _)| regex::escape(&old[..=at])).collect();
-        let Ok(finder) = regex::Regex::new(&format!(r#"["']({})(["']\s*\+|[{{%])"#, prefixes.join("|"))) else {
-            return Ok(());
+        let is_class = resolver.kind(primary).is_class();
+        // The computed part may also be a class's name, as in `"visit_" + type(node).__name__`.
+        let completes = |prefix: &str| {
+            let is_method = |name: &str| !resolver.snapshot.symbols_named(&format!("{prefix}{name}")).is_empty();
+            old.starts_with(prefix) || is_class && (is_method(old) || is_method(&old.to_lowercase()))
         };
-        let mut files: Vec<_> = editing
-            .reflection
-            .iter()
-            .filter(|_| !prefixes.is_empty())
-            .flat_map(|name| resolver.mentioning(name, primary.file))
-            .collect();
-        files.retain(|&file| file == primary.file || resolver.owner(primary).is_some());
+        let mut files: Vec<_> =
+            editing.reflection.iter().flat_map(|name| resolver.mentioning(name, primary.file)).collect();
+        files
+            .retain(|&file| file == primary.file || is_class || resolver.owner(primary).is_some() && old.contains('_'));
         files.sort();
         files.dedup();
         for file in files {
-            for found in finder.find_iter(&resolver.snapshot.text(file)?) {
-                draft.file(resolver.path(file))?.doubts.push((found.start() + 1, SiteKind::Text, None));
+            let text = resolver.snapshot.text(file)?;
+            for prefix in COMPUTED
+                .captures_iter(&text)
+                .filter_map(|found| found.get(1))
+                .filter(|prefix| completes(prefix.as_str()))
+            {
+                draft.file(resolver.path(file))?.doubts.push((prefix.start(), SiteKind::Text, None));
             }
         }
         Ok(())

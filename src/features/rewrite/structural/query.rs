@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::grammar::NodeMatch;
 use super::rule::Rule;
-use super::search::{self, Candidate, Search};
+use super::search::{self, Candidate};
 use crate::base::error::Result;
 use crate::base::text::{Lines, clip, count, one_line};
 use crate::engine::index::Skipped;
-use crate::engine::lang::Language;
+
 use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
 
 /// Find code by its syntax, with an ast-grep pattern such as `f($A, $$$REST)` or a YAML rule.
@@ -57,13 +57,14 @@ impl Verb for Query {
 
     fn run(self, call: &Call) -> Result<Matches> {
         let project = call.project()?;
-        let rule = Rule::compile(&self.pattern, Language::named(&self.lang)?)?;
+        let rules = Rule::compile_all(&self.pattern, &self.lang)?;
         let under = search::scope(&project, self.path.as_deref())?;
         // A match can be a whole class, which would fill a tool's reply.
         let max_chars = call.page.budget.map_or(usize::MAX, |budget| budget / 8);
         let (found, gaps) = project.index.ask(&call.task, |snapshot| {
-            Search { rule: &rule, snapshot, under: &under }
-                .run(&call.task, |file, opaque| matches_in(&rule, file, opaque, max_chars))
+            search::run(&rules, snapshot, &under, &call.task, |rule, file, opaque| {
+                matches_in(rule, file, opaque, max_chars)
+            })
         })?;
         let total = found.iter().map(Vec::len).sum();
         Ok(Matches {

@@ -9,11 +9,11 @@ use serde::Deserialize;
 use super::super::edited::{Edited, Keep, listed};
 use super::grammar::{self, Document};
 use super::rule::Rule;
-use super::search::{self, Search};
+use super::search::{self};
 use crate::base::error::{Code, Result};
 use crate::base::text::count;
 use crate::engine::edit::{Plan, Splice, spliced_part};
-use crate::engine::lang::Language;
+
 use crate::verb::{Call, Effect, Toolset, Verb};
 
 /// Replace each match of an ast-grep pattern or rule.
@@ -55,12 +55,12 @@ impl Verb for Rewrite {
 
     fn run(self, call: &Call) -> Result<Edited> {
         let project = call.project()?;
-        let rule = Rule::compile(&self.pattern, Language::named(&self.lang)?)?;
-        let template = Template::new(&self.new, &rule)?;
+        let rules = Rule::compile_all(&self.pattern, &self.lang)?;
+        let template = Template::new(&self.new, &rules[0])?;
         let under = search::scope(&project, self.path.as_deref())?;
         project.index.ask(&call.task, |snapshot| {
-            let (files, gaps) = Search { rule: &rule, snapshot, under: &under }.run(&call.task, |file, opaque| {
-                let splices = template.splices(&rule, &file.parse(&rule, opaque)?);
+            let (files, gaps) = search::run(&rules, snapshot, &under, &call.task, |rule, file, opaque| {
+                let splices = template.splices(rule, &file.parse(rule, opaque)?);
                 Ok((!splices.is_empty()).then(|| (file.path.clone(), file.text.clone(), splices)))
             })?;
             if !gaps.suspects.is_empty() && self.possible.is_none() {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::grammar::Grammar;
 use super::needle::Needle;
 use crate::base::error::{Code, Error, Result};
-use crate::engine::lang::Language;
+use crate::engine::lang::{LANGUAGES, Language};
 
 const MAX_BYTES: usize = 16 << 10;
 const RULE_KEYS: &[&str] = &[
@@ -39,7 +39,16 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub fn compile(source: &str, language: &'static Language) -> Result<Rule> {
+    /// The rule for a language, and for its variant with markup, whose name is an extension of it with an `x`.
+    pub fn compile_all(source: &str, language: &str) -> Result<Vec<Rule>> {
+        let language = Language::named(language)?;
+        let is_variant =
+            |other: &&&Language| other.name.strip_suffix('x').is_some_and(|plain| language.extensions.contains(&plain));
+        let variants = LANGUAGES.iter().filter(is_variant).filter_map(|variant| Rule::compile(source, variant).ok());
+        Ok([Rule::compile(source, language)?].into_iter().chain(variants).collect())
+    }
+
+    fn compile(source: &str, language: &'static Language) -> Result<Rule> {
         if source.len() > MAX_BYTES {
             return Err(Code::TooLarge.error("the pattern is longer than 16 KiB", "use metavariables for its parts"));
         }

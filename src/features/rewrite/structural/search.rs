@@ -14,11 +14,11 @@ use crate::base::text::Lines;
 use crate::engine::index::{FileId, Skipped, Snapshot};
 use crate::engine::project::Project;
 
-pub struct Search<'a> {
-    pub rule: &'a Rule,
-    pub snapshot: &'a Snapshot,
+struct Search<'a> {
+    rule: &'a Rule,
+    snapshot: &'a Snapshot,
     /// The folder or file to search; empty for all.
-    pub under: &'a str,
+    under: &'a str,
 }
 
 /// A file that may hold a match.
@@ -49,13 +49,32 @@ pub fn scope(project: &Project, path: Option<&str>) -> Result<String> {
     }
 }
 
+/// What `visit` makes of each candidate of each rule. It fails with the reason to skip the file.
+pub fn run<T: Send>(
+    rules: &[Rule],
+    snapshot: &Snapshot,
+    under: &str,
+    task: &Task,
+    visit: impl Fn(&Rule, &Candidate, &mut Vec<Range<usize>>) -> Result<T, &'static str> + Sync,
+) -> Result<(Vec<T>, Gaps)> {
+    let (mut all, mut gaps) = (Vec::new(), Gaps::default());
+    for rule in rules {
+        let search = Search { rule, snapshot, under };
+        gaps.absorb(search.unindexed());
+        for (found, own) in search.run(task, |file, opaque| visit(rule, file, opaque))? {
+            all.extend(found);
+            gaps.absorb(own);
+        }
+    }
+    Ok((all, gaps))
+}
+
 impl Search<'_> {
-    /// What `visit` makes of each candidate, in the order of their paths. It fails with the reason to skip the file.
-    pub fn run<T: Send>(
+    fn run<T: Send>(
         &self,
         task: &Task,
         visit: impl Fn(&Candidate, &mut Vec<Range<usize>>) -> Result<T, &'static str> + Sync,
-    ) -> Result<(Vec<T>, Gaps)> {
+    ) -> Result<Vec<(Option<T>, Gaps)>> {
         let Search { rule, snapshot, under } = *self;
         let names = rule.needle.tokens().into_iter().filter(|token| token.is_name);
         let mentions: HashMap<_, _> = names.map(|token| (&token.text, snapshot.mentioning(&token.text))).collect();
@@ -76,13 +95,7 @@ impl Search<'_> {
             self.note_gaps(&file, may_match, &opaque, &mut gaps);
             Ok((found, gaps))
         });
-        let (mut all, mut gaps) = (Vec::new(), self.unindexed());
-        for (found, own) in visited.collect::<Result<Vec<_>>>()? {
-            all.extend(found);
-            gaps.skipped.extend(own.skipped);
-            gaps.suspects.extend(own.suspects);
-        }
-        Ok((all, gaps))
+        visited.collect()
     }
 
     fn unindexed(&self) -> Gaps {
@@ -166,6 +179,11 @@ impl Candidate {
 }
 
 impl Gaps {
+    fn absorb(&mut self, other: Gaps) {
+        self.skipped.extend(other.skipped);
+        self.suspects.extend(other.suspects);
+    }
+
     fn add(&mut self, path: &Arc<str>, reason: String, is_suspect: bool) {
         let gap = Skipped { path: path.clone(), reason };
         self.suspects.extend(is_suspect.then(|| gap.clone()));
