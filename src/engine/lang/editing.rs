@@ -49,6 +49,7 @@ pub struct Usage<'u> {
     /// The file of the definition.
     pub home: &'u str,
     pub is_member: bool,
+    pub is_variable: bool,
     /// It follows a dot or the like.
     pub is_qualified: bool,
     /// It is bare, and its file neither defines nor imports it by name.

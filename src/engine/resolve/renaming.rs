@@ -58,6 +58,7 @@ impl<'s> Resolver<'s> {
             let hits = references.resolved.iter().filter(|hit| !hit.aliased && hit.expr.is_some());
             let mut tied: Vec<_> =
                 hits.flat_map(|hit| self.meaning(hit.file, hit.expr).defs().collect::<Vec<_>>()).collect();
+            tied.extend(references.resolved.iter().flat_map(|hit| self.fields_named_by(hit, target.name)));
             tied.retain(|&def| {
                 !target.defs.contains(&def) && !self.is_prelude(def.file) && self.name(def) == target.name
             });
@@ -95,6 +96,19 @@ impl<'s> Resolver<'s> {
         let sure: BTreeMap<_, _> = hits.map(|hit| ((hit.file, hit.at), hit)).collect();
         references.possible.retain(|hit| !sure.contains_key(&(hit.file, hit.at)));
         Renaming { target, sure: sure.into_values().collect(), possible: references.possible }
+    }
+
+    /// The fields that take their name from the type at `hit`, by embedding it.
+    fn fields_named_by(&self, hit: &Hit, name: &str) -> Vec<DefRef> {
+        if !self.rules(hit.file).embedding {
+            return Vec::new();
+        }
+        let embeds = |field: &DefRef| {
+            let (def, facts) = (self.def(*field), self.facts(hit.file));
+            let is_generic = facts.expr(def.ty).op() == Op::Apply && facts.expr(def.ty).operand() == hit.expr;
+            def.kind() == Kind::Field && def.is(Flags::IMPLICIT) && (def.ty == hit.expr || is_generic)
+        };
+        self.defs_named(hit.file, name).filter(embeds).collect()
     }
 
     /// A lone word in a string names code only where something looks names up at run time.
@@ -165,7 +179,10 @@ impl<'s> Resolver<'s> {
                 self.rival_member(target, file, rival).or_else(|| self.captured_use(target, file, rival))
             })
         };
-        self.clash_of_definitions(renaming, rival).or_else(at_sites).or_else(in_rivals)
+        self.clash_of_definitions(renaming, rival)
+            .or_else(|| self.nested_local(target.primary, rival))
+            .or_else(at_sites)
+            .or_else(in_rivals)
     }
 
     fn clash_of_definitions(
@@ -192,6 +209,24 @@ impl<'s> Resolver<'s> {
             let beside = self.rival_in(def.file, scope, rival);
             beside.or_else(|| self.rival_among(&inherited, rival, (def.file, self.def(def).at)))
         })
+    }
+
+    /// Java and its kin let no local hide another, even an unused one.
+    fn nested_local(&self, local: DefRef, rival: &Rival) -> Option<Position> {
+        if !self.rules(local.file).implicit_receiver {
+            return None;
+        }
+        let facts = self.facts(local.file);
+        let is_within = |inner: DefRef, outer: DefRef| {
+            let is_local =
+                |scope: &ScopeId| matches!(facts.scope(*scope).kind(), ScopeKind::Function | ScopeKind::Block);
+            self.visible_scopes(local.file, self.def(inner).scope)
+                .take_while(is_local)
+                .any(|scope| scope == self.def(outer).scope)
+        };
+        let nested =
+            self.defs_named(local.file, rival.name).filter(|&other| is_within(local, other) || is_within(other, local));
+        nested.map(|other| self.position(other)).find(|&at| rival.holds_at(at))
     }
 
     fn role_of(&self, def: DefRef) -> Role {

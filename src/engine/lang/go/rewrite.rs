@@ -13,7 +13,8 @@ pub static EDITING: Editing = Editing {
     is_standard: |path| !path.split('/').next().unwrap_or_default().contains('.'),
     objection: |_, new, site| {
         let is_foreign = folder_of(site.path) != folder_of(site.home) || site.is_qualified && !site.is_member;
-        (is_foreign && !new.starts_with(char::is_uppercase)).then_some("another package can only use a name with a capital")
+        (is_foreign && !new.starts_with(char::is_uppercase))
+            .then_some("another package can only use a name with a capital")
     },
     ..Editing::PLAIN
 };

@@ -16,6 +16,10 @@ pub static EDITING: Editing = Editing {
         for gen if impl in let loop macro match mod move mut override priv pub ref return self static struct super trait \
         true try type typeof unsafe unsized use virtual where while yield",
     is_special: |name, is_member| !is_member && name == "main",
+    objection: |old, new, usage| {
+        let gains_capital = new.starts_with(char::is_uppercase) && !old.starts_with(char::is_uppercase);
+        (usage.is_variable && gains_capital).then_some("a pattern may take a name with a capital for a constant")
+    },
     is_shorthand: Some(is_shorthand),
     binding_modes: &["ref", "mut"],
     modules: Some(&super::moves::MODULES),

@@ -10,7 +10,7 @@ use super::draft::{Draft, OldName};
 use crate::base::error::{Code, Error, Result};
 use crate::base::task::Task;
 use crate::engine::edit::Splice;
-use crate::engine::facts::{Kind, Op, ScopeId, ScopeKind};
+use crate::engine::facts::{Flags, Kind, Op, ScopeId, ScopeKind};
 use crate::engine::lang::{Editing, Move, Node, Place, Side, Usage, file_name, folder_of, join};
 use crate::engine::project::Project;
 use crate::engine::resolve::{self, DefRef, Hit, Outside, Position, Renaming, Resolver, Rival, SiteKind};
@@ -108,6 +108,8 @@ impl<'s> Rename<'s> {
             format!("`{old}` is no identifier, so it cannot be renamed")
         } else if !(editing.is_name(new) || is_member && editing.members_may_be_keywords && editing.is_word(new)) {
             format!("`{new}` is not a valid {} name", language.name)
+        } else if resolver.def(primary).is(Flags::IMPLICIT) {
+            format!("`{old}` has no definition of its own to rename")
         } else if old == new {
             format!("it is already named `{new}`")
         } else if let Some(name) = [old, new]
@@ -227,6 +229,7 @@ impl<'s> Rename<'s> {
             path: resolver.path(hit.file),
             home: resolver.path(target.primary.file),
             is_member: resolver.owner(target.primary).is_some(),
+            is_variable: matches!(resolver.kind(target.primary), Kind::Variable | Kind::Parameter),
             is_qualified: expr.op() == Op::Member,
             is_unimported: expr.op() == Op::Name
                 && hit.file != target.primary.file
