@@ -30,6 +30,8 @@ pub struct Editing {
     pub is_standard: fn(specifier: &str) -> bool,
     /// The functions by which a string comes to name code.
     pub reflection: &'static [&'static str],
+    /// Where a file's templates may be filled in with the value of a name.
+    pub placeholders: fn(text: &str, name: &str, is_member: bool) -> Vec<usize>,
     /// Why a use would not work under a new name that is valid in itself.
     pub objection: fn(old: &str, new: &str, &Usage) -> Option<&'static str>,
     /// Whether a name is both a key and its value, as in `{ name }`. Without this, a rename parses no file.
@@ -77,6 +79,7 @@ impl Editing {
         is_special: |_, _| false,
         is_standard: |_| false,
         reflection: &[],
+        placeholders: |_, _, _| Vec::new(),
         objection: |_, _, _| None,
         is_shorthand: None,
         binding_modes: &[],

@@ -152,6 +152,9 @@ impl<'s> Resolver<'s> {
         if target.defs.iter().all(|&def| is_marked(def)) || owners().any(implements_outside) {
             return Outside::Yes;
         }
+        if rules.structural && owners().any(|owner| self.describes_standard_type(owner)) {
+            return Outside::Maybe;
+        }
         let may_be = if rules.structural && !rules.dynamic {
             let imports_libraries = |owner: DefRef| {
                 let facts = self.facts(owner.file);
@@ -167,6 +170,23 @@ impl<'s> Resolver<'s> {
             !self.def(target.primary).is(Flags::PRIVATE) && !rules.sealed_modules
         };
         if target.has_library_base && may_be { Outside::Maybe } else { Outside::No }
+    }
+
+    /// Whether a standard type, such as a map, may be what satisfies an interface. A prelude lists only some members.
+    fn describes_standard_type(&self, interface: DefRef) -> bool {
+        if self.kind(interface) != Kind::Interface && !self.def(interface).is(Flags::ABSTRACT) {
+            return false;
+        }
+        let members = [Kind::Method, Kind::Field].map(|kind| self.inside(interface, kind)).concat();
+        let prelude = self.prelude_for(interface.file);
+        let mut standard_types =
+            self.facts(prelude).defs.iter().filter(|def| def.kind().is_class()).filter_map(|def| def.body());
+        standard_types.any(|body| {
+            let shared = members.iter().filter(|&&member| {
+                self.named_in(prelude, body, self.name(member)).any(|own| self.kind(own).is_function())
+            });
+            shared.count() * 2 > members.len()
+        })
     }
 
     /// A definition or use of the rival that would collide with the target, hide it, or be captured by it.

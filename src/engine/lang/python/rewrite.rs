@@ -31,6 +31,7 @@ pub static EDITING: Editing = Editing {
         "exec",
         "pytest",
     ],
+    placeholders,
     objection: |old, new, usage| {
         if usage.is_member && new.starts_with("__") && !old.starts_with("__") {
             return Some("Python mangles a member's name that starts with two underscores");
@@ -41,6 +42,20 @@ pub static EDITING: Editing = Editing {
     modules: Some(&super::moves::MODULES),
     ..Editing::PLAIN
 };
+
+/// `"{it.name}".format(it=…)` reads an attribute, and `"{name}".format(**globals())` a variable.
+fn placeholders(text: &str, name: &str, is_member: bool) -> Vec<usize> {
+    let sources: &[&str] = if is_member { &["__dict__", "vars("] } else { &["globals()", "locals()", "vars("] };
+    let takes_namespace = sources.iter().any(|source| text.contains(source));
+    let is_placeholder = |at: &usize| {
+        let (before, after) = (&text[..*at], &text[*at + name.len()..]);
+        let is_closed = after.starts_with(['}', ':', '!', '.', '[']);
+        let path = || before.trim_end_matches(|letter: char| letter.is_alphanumeric() || "_.".contains(letter));
+        let is_variable = before.ends_with('{') && is_closed || before.ends_with("%(") && after.starts_with(')');
+        takes_namespace && is_variable || is_member && is_closed && before.ends_with('.') && path().ends_with('{')
+    };
+    text.match_indices(name).map(|(at, _)| at).filter(is_placeholder).collect()
+}
 
 /// The grammar takes an empty block, and statements that are indented further than their neighbours.
 fn hidden_errors(root: Node) -> Vec<usize> {

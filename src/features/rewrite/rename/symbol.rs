@@ -140,7 +140,7 @@ impl<'s> Rename<'s> {
             Outside::No => {}
             Outside::Maybe => {
                 draft.reasons.push(format!(
-                    "`{}` is in a type that extends or may implement a library's, which may use that name.",
+                    "`{}` is in a type that may extend, implement or describe a library's, which may use that name.",
                     target.name
                 ));
                 let mend = Splice::new(at as usize..at as usize + target.name.len(), self.new);
@@ -179,6 +179,13 @@ impl<'s> Rename<'s> {
                         file.splices.push(splice)
                     } else {
                         file.doubts.push((hit.at as usize, hit.kind, Some(splice)))
+                    }
+                }
+                let exprs = resolver.facts(hits[0].file).exprs;
+                let is_member = resolver.owner(target.primary).is_some();
+                for at in (language.editing.placeholders)(&file.text, target.name, is_member) {
+                    if !exprs.iter().any(|expr| expr.is_occurrence() && expr.at as usize == at) {
+                        file.doubts.push((at, SiteKind::Text, Some(Splice::new(at..at + target.name.len(), self.new))));
                     }
                 }
             }
