@@ -199,10 +199,9 @@ impl Mender<'_, '_> {
                 around.find(|outer| outer.kind() == "use_declaration").and_then(|import| import.field("argument"));
             import.is_some_and(|path| !["super", "crate", "{"].iter().any(|start| path.text().starts_with(start)))
         };
-        root.descendants()
-            .filter(Node::is_identifier)
-            .filter(is_own)
-            .for_each(|name| drop(private.remove(name.text())));
+        for name in root.descendants().filter(Node::is_identifier).filter(is_own) {
+            private.remove(name.text());
+        }
         for name in root.descendants().filter(Node::is_identifier) {
             if name.text() != file_name(&self.module) && private.remove(name.text()) {
                 self.file.doubts.push((name.range().start, None));
