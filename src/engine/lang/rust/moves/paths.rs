@@ -35,8 +35,8 @@ impl<'m> Mender<'_, 'm> {
                 self.upward_path(words);
             } else if token.is_identifier() && self.modules.iter().any(|moving| file_name(&moving.from) == token.text())
             {
-                let is_declared = index > 0 && tokens[index - 1].text() == "mod";
-                if !is_declared && token.field_name() != "alias" && (is_followed || declaration_around(token).is_some())
+                let is_no_path = index > 0 && ["mod", "."].contains(&tokens[index - 1].text());
+                if !is_no_path && token.field_name() != "alias" && (is_followed || declaration_around(token).is_some())
                 {
                     departures.extend(self.named_path(words, &tokens)?);
                 }
