@@ -199,7 +199,7 @@ impl<'s> Resolver<'s> {
 
     /// Whether a standard type, such as a map, may be what satisfies an interface. A prelude lists only some members.
     fn describes_standard_type(&self, interface: DefRef) -> bool {
-        if self.kind(interface) != Kind::Interface && !self.def(interface).is(Flags::ABSTRACT) {
+        if self.kind(interface) != Kind::Interface && !self.def(interface).is(Flags::DECLARATION) {
             return false;
         }
         let members = [Kind::Method, Kind::Field].map(|kind| self.inside(interface, kind)).concat();
