@@ -120,13 +120,13 @@ impl Overview {
         }
         let fits = |size: usize, room: &mut usize| room.checked_sub(size).map(|rest| *room = rest).is_some();
 
-        let mut folder_room = room / 5;
+        let mut folder_room = room / 8;
         let mut folders: Vec<_> = largest_folders(snapshot, folder, depth)
             .into_iter()
             .take_while(|folder| fits(size(folder, as_json), &mut folder_room))
             .collect();
         folders.sort_by(|left, right| left.path.cmp(&right.path));
-        room -= room / 5 - folder_room;
+        room -= room / 8 - folder_room;
         let described = ranked.iter().map(|&(id, file, language)| {
             let facts = snapshot.facts(id);
             let mut entries: Vec<_> = facts.outline.iter().filter(|entry| facts.is_symbol(entry)).collect();

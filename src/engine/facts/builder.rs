@@ -195,7 +195,9 @@ impl<'t> Builder<'t> {
     /// Comments just above are its documentation, and siblings of the kind `attached` (attributes) are part of it.
     pub fn outline_node(&mut self, def: DefId, whole: Node, node: Node, body: Option<Node>, attached: &str) {
         let (mut start, mut doc_start) = (whole.range().start, whole.range().start);
-        for above in std::iter::successors(whole.previous(), Node::previous) {
+        // A comment above a block's first statement may lie outside the block.
+        let just_above = whole.previous().or_else(|| whole.parent()?.previous().filter(Node::is_comment));
+        for above in std::iter::successors(just_above, Node::previous) {
             let Range { start: from, end: to } = above.range();
             let line_ends = self.text[from + self.text[from..to].trim_end().len()..doc_start].matches('\n').count();
             let starts_its_line =

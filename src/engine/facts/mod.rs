@@ -18,6 +18,9 @@ pub const STAR: &str = "*";
 /// A name that every file with a class of several bases mentions, so that the index can list those files.
 pub const SEVERAL_BASES: &str = "(several bases)";
 
+/// An implicit member that marks what may be a module being passed on as a value.
+pub const ESCAPED: &str = "(escaped)";
+
 #[derive(Clone, Copy, Default)]
 pub struct Facts<'a> {
     pub defs: &'a [Def],

@@ -1,5 +1,7 @@
 //! The definitions that count as one: parts of a declaration, and methods that override one another.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashSet;
 
 use super::lookup::Query;
@@ -23,6 +25,8 @@ pub struct Target<'s> {
     pub lookalikes: FxHashSet<DefRef>,
     /// Whether it is a member of a type that extends or implements a library's, which may be what calls it.
     pub has_library_base: bool,
+    /// Whether its module is passed around as a value, so that any receiver may be that module.
+    pub(super) escapes: OnceCell<bool>,
 }
 
 impl<'s> Resolver<'s> {
@@ -83,6 +87,7 @@ impl<'s> Resolver<'s> {
             defs,
             lookalikes: FxHashSet::default(),
             has_library_base: false,
+            escapes: OnceCell::new(),
         };
         if self.owner(primary).is_some() && !self.is_constructor(primary) && !self.kind(primary).is_class() {
             self.add_family(&mut target);
@@ -266,7 +271,8 @@ impl<'s> Resolver<'s> {
         /// Among more namesakes than this, only interfaces with a name are compared.
         const MANY: usize = 300;
         let is_interface = move |owner: &DefRef| {
-            self.kind(*owner) == Kind::Interface && (members.len() < MANY || !self.name(*owner).is_empty())
+            self.kind(*owner) == Kind::Interface
+                && (members.len() < MANY || !self.rules(owner.file).dynamic || !self.name(*owner).is_empty())
                 || self.def(*owner).is(Flags::DECLARATION)
         };
         let asking = members.iter().filter_map(move |&member| Some((member, self.owner(member).filter(is_interface)?)));

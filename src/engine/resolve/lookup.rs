@@ -340,6 +340,7 @@ impl<'s> Resolver<'s> {
                 .map(|&star| facts.def(star))
                 .filter(|star| !star.is(hidden) || file == query.from && hidden == Flags::PRIVATE);
             next += 1;
+            let mut found = Meaning::default();
             // One that is being worked out cannot supply a name on its own path.
             for source in stars
                 .filter(|star| !matches!(self.types.borrow().get(&(file, star.value)), Some(None)))
@@ -367,11 +368,15 @@ impl<'s> Resolver<'s> {
                             pending.push((file, scope));
                         }
                     }
-                    if !meaning.is_empty() {
+                    if !meaning.is_empty() && self.rules(file).rebinds {
                         return meaning;
                     }
-                    fallback.unsure |= meaning.unsure;
+                    if meaning.is_empty() { fallback.unsure |= meaning.unsure } else { found.absorb(meaning) }
                 }
+            }
+            // Several of one scope may have the name, each under its own `cfg`.
+            if !found.is_empty() {
+                return found;
             }
         }
         fallback.unsure &= fallback.is_empty();

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
+use super::lookup::Query;
 use super::types::Ty;
 use super::{DefRef, Meaning, Resolver, SiteKind, Target};
 use crate::base::text;
-use crate::engine::facts::{Expr, ExprId, Flags, Kind, Op, Role, ScopeKind};
+use crate::engine::facts::{DefId, ESCAPED, Expr, ExprId, Flags, Kind, Op, Role, ScopeKind};
 use crate::engine::index::{FileId, Skipped};
 use crate::engine::lang::{MAX_SOURCE_BYTES, file_name, folder_of};
 
@@ -116,9 +117,7 @@ impl<'s> Resolver<'s> {
             }
         }
         let mut aliases = Vec::new();
-        for (def, at) in
-            facts.defs.iter().zip(0..).map(|(def, id)| (def, DefRef { file, id: crate::engine::facts::DefId(id) }))
-        {
+        for (def, at) in facts.defs.iter().zip(0..).map(|(def, id)| (def, DefRef { file, id: DefId(id) })) {
             let is_import = def.kind() == Kind::Import && !def.is(Flags::NARROWING);
             if is_import
                 && imported.contains(&def.value)
@@ -193,7 +192,8 @@ impl<'s> Resolver<'s> {
     /// Whether an occurrence that could not be worked out has a form that can name the target at all.
     fn could_mean(&self, target: &Target<'s>, file: FileId, expr: Expr) -> bool {
         let (primary, rules, facts) = (target.primary, self.rules(file), self.facts(file));
-        let (kind, is_member) = (self.kind(primary), self.owner(primary).is_some());
+        let is_attached = self.def(primary).flags.contains(Flags::MEMBER_ONLY | Flags::STATIC);
+        let (kind, is_member) = (self.kind(primary), is_attached || self.owner(primary).is_some());
         let is_top_level = self.facts(primary.file).scope(self.def(primary).scope).kind() == ScopeKind::Module;
         let is_reachable = file == primary.file || !self.def(primary).is(Flags::PRIVATE);
         if facts.is_damaged_at(expr.at) || expr.op() == Op::Stray {
@@ -213,12 +213,21 @@ impl<'s> Resolver<'s> {
                 is_top_level && is_reachable && (expr.operand().is_some() || self.knows_module(file, primary.file))
             }
             _ if is_member => {
-                (rules.admits_member)(expr.role(), kind)
-                    || !matches!(expr.role(), Role::Call | Role::Write) && kind != Kind::Field
+                (rules.admits_member)(expr.role(), kind) || kind != Kind::Field && self.is_path(file, expr.operand())
             }
             _ if !is_top_level || !is_reachable => false,
+            _ if rules.dynamic
+                && rules.reflection.is_empty()
+                && rules.closed
+                && !self.is_path(file, expr.operand())
+                && !self.escapes(target) =>
+            {
+                false
+            }
             // Where modules are no values, only a path that was not understood can lead into one.
-            _ if !rules.dynamic => self.is_path(file, expr.operand()),
+            _ if !rules.dynamic => {
+                self.is_path(file, expr.operand()) && !matches!(self.infer(file, expr.operand()), Ty::Type(_))
+            }
             _ => {
                 !matches!(
                     self.infer(file, expr.operand()),
@@ -226,6 +235,22 @@ impl<'s> Resolver<'s> {
                 ) || self.is_literal_object(file, expr.operand())
             }
         }
+    }
+
+    fn escapes(&self, target: &Target<'s>) -> bool {
+        let is_global = self.facts(target.primary.file).def_name(DefId::FILE).is_empty();
+        let escapes_in = |file: FileId| {
+            let (facts, marker) = (self.facts(file), self.facts(file).find_name(ESCAPED));
+            facts.exprs.iter().filter(|expr| expr.op() == Op::Member && Some(expr.name()) == marker).any(|marked| {
+                let module = self.infer(file, marked.operand());
+                let query = Query { name: target.name, role: Role::Import, from: file };
+                let has_it = || self.member(&module, query).defs().any(|def| target.defs.contains(&def));
+                marked.operand() == ExprId::ANY || matches!(module, Ty::Module(_) | Ty::Container(_)) && has_it()
+            })
+        };
+        *target
+            .escapes
+            .get_or_init(|| is_global || self.mentioning(ESCAPED, target.primary.file).into_iter().any(escapes_in))
     }
 
     fn is_literal_object(&self, file: FileId, receiver: ExprId) -> bool {
@@ -255,9 +280,10 @@ impl<'s> Resolver<'s> {
             self.infer(file, receiver).alternatives().iter().any(|ty| matches!(ty, Ty::Module(_) | Ty::Container(_)));
         let is_unknown_name = matches!(expr.op(), Op::Name | Op::Member)
             && self.meaning(file, receiver).found.is_empty()
-            && (expr.op() == Op::Name || expr.role() == Role::Type);
+            && (expr.op() == Op::Name && expr.is_occurrence() || expr.role() == Role::Type);
         is_module
             || is_unknown_name
+            || expr.role() == Role::Type
             || expr.op() == Op::Module
             || !self.rules(file).closed && !self.rules(file).sealed_modules
     }

@@ -73,8 +73,11 @@ fn ranked(
         let (file, facts) = (snapshot.file(id), snapshot.facts(id));
         let (entry, language) = (&facts.outline[place], file.language());
         let kind = facts.def(entry.def).kind();
-        let is_owned =
-            || format!("{}.{}", file.path.replace('/', "."), facts.qualified(entry)).to_lowercase().contains(&owner);
+        let is_owned = || {
+            format!(".{}.{}", file.path.replace('/', "."), facts.qualified(entry))
+                .to_lowercase()
+                .contains(&format!(".{owner}."))
+        };
         let is_wanted = (filter.kinds.is_empty() || filter.kinds.contains(&kind))
             && filter.language.is_none_or(|wanted| language.is_some_and(|own| own.name == wanted.name))
             && filter.paths.as_ref().is_none_or(|paths| paths.is_match(&*file.path))

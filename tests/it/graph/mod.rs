@@ -1,1 +1,5 @@
-//! graph
+//! References, calls, blast radius and test selection.
+
+mod blast;
+mod calls;
+mod refs;

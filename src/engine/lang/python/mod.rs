@@ -40,11 +40,7 @@ static RULES: Rules = Rules {
     reflection: &["getattr", "globals"],
     is_test: |path| {
         let name = file_name(path);
-        name.starts_with("test_")
-            || name.ends_with("_test.py")
-            || name.ends_with("_tests.py")
-            || name == "tests.py"
-            || name == "test.py"
+        name.starts_with("test_") || name.ends_with("_test.py") || name.ends_with("_tests.py") || name == "tests.py"
     },
     is_test_setup: |path| file_name(path) == "conftest.py",
     constructor: "__init__",

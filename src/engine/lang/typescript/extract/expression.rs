@@ -3,7 +3,7 @@
 use super::members::{object, property};
 use super::types::{annotation, applied};
 use super::{is_function, modules, named_literal, statement};
-use crate::engine::facts::{Builder, ExprId, Flags, Kind, Op, Role, ScopeId, ScopeKind};
+use crate::engine::facts::{Builder, Def, ESCAPED, ExprId, Flags, Kind, Op, Role, ScopeId, ScopeKind};
 use crate::engine::lang::{AWAITED, INDEXED, Node};
 
 pub fn value_in(b: &mut Builder, node: Node, field: &'static str) -> ExprId {
@@ -16,9 +16,7 @@ fn all(b: &mut Builder, node: Node) -> Vec<ExprId> {
 
 pub fn expression(b: &mut Builder, node: Node) -> ExprId {
     match node.kind() {
-        "identifier" | "shorthand_property_identifier" | "shorthand_property_identifier_pattern" => {
-            b.name(node, Role::Read)
-        }
+        "identifier" | "shorthand_property_identifier" | "shorthand_property_identifier_pattern" => read(b, node),
         "this" => b.implicit_name("this"),
         "super" => b.receiver(Op::Super),
         "null" | "undefined" => ExprId::NULL,
@@ -113,10 +111,42 @@ pub fn expression(b: &mut Builder, node: Node) -> ExprId {
     }
 }
 
+fn read(b: &mut Builder, name: Node) -> ExprId {
+    let value = b.name(name, Role::Read);
+    let is_passed_on = !matches!(name.field_name(), "function" | "constructor" | "name") && !is_receiver(name);
+    let def = is_passed_on.then(|| b.find(name.text())).flatten().map(|def| *b.def(def));
+    // A namespace that comes by a named import has a capital, by convention.
+    let may_be_module = |def: Def| {
+        def.kind() == Kind::Namespace
+            || def.kind() == Kind::Import
+                && (b.expr(def.value).op() == Op::Module || name.text().starts_with(char::is_uppercase))
+    };
+    if def.is_some_and(may_be_module) {
+        b.implicit_member(value, ESCAPED);
+    }
+    value
+}
+
+fn is_receiver(node: Node) -> bool {
+    node.field_name() == "object" && node.parent().is_some_and(|outer| outer.kind() == "member_expression")
+}
+
 fn call(b: &mut Builder, node: Node) -> ExprId {
     if let Some(specifier) = modules::required(node) {
         node.field("function").into_iter().for_each(|loader| b.ignore(loader));
-        return b.module(b.source(specifier), specifier.start());
+        let module = b.module(b.source(specifier), specifier.start());
+        let held = node.parent().filter(|outer| outer.kind() == "await_expression").unwrap_or(node);
+        let is_awaited =
+            node.field("function").is_some_and(|loader| loader.kind() != "import") || held.kind() == "await_expression";
+        if !is_awaited
+            || !(is_receiver(held) || held.parent().is_some_and(|outer| outer.kind() == "variable_declarator"))
+        {
+            b.implicit_member(module, ESCAPED);
+        }
+        return module;
+    }
+    if node.field("function").is_some_and(|loader| matches!(loader.text(), "require" | "import")) {
+        b.implicit_member(ExprId::ANY, ESCAPED);
     }
     let Some(function) = node.field("function").or(node.field("constructor")) else { return ExprId::NONE };
     let mut callee = expression(b, function);

@@ -3,7 +3,7 @@
 use super::expression::{expression, value_in};
 use super::types::{annotation, type_in, type_parameters};
 use super::{CALL_SIGNATURE, INDEX_SIGNATURE, SHORT_VALUE_BYTES, function, is_function, named_literal, statements};
-use crate::engine::facts::{Builder, DefId, ExprId, Flags, Kind, Op, Role, ScopeKind};
+use crate::engine::facts::{Builder, DefId, ExprId, Flags, Kind, Op, ScopeKind};
 use crate::engine::lang::Node;
 
 pub fn class(b: &mut Builder, def: DefId, node: Node) {
@@ -164,7 +164,6 @@ pub fn property(b: &mut Builder, node: Node, key: Node, value: Option<Node>, is_
         _ => {
             let value = b.in_scope(outer, |b| match value {
                 Some(literal) if literal.kind() == "object" => object(b, literal, is_symbol),
-                Some(name) if name.is_identifier() => b.name(name, Role::Read),
                 _ => value.map_or(ExprId::SCALAR, |value| expression(b, value)),
             });
             b.expect(value, |b| inherited(b, key));

@@ -1,0 +1,127 @@
+use serde_json::{Value, json};
+
+use crate::support::{Run, World};
+
+const PROJECT: &str = "//- pyproject.toml
+[project]
+//- README.md
+# Shop
+//- shop/__init__.py
+//- shop/tax.py
+def rate():
+    return 2
+
+def unused():
+    return 0
+//- shop/cart.py
+from shop.tax import rate
+class Cart:
+    def __len__(self):
+        return 0
+    def total(self):
+        return rate()
+//- shop/mail.py
+def send():
+    return 1
+//- tests/test_cart.py
+from shop.cart import Cart
+def test_total(): Cart().total()
+//- tests/test_size.py
+from shop.cart import Cart
+def test_size(): len(Cart())
+//- tests/mail/conftest.py
+from shop.mail import send
+def sent(): return send()
+//- tests/mail/test_mail.py
+def test_mail(sent): ...
+";
+
+fn after(path: &str, old: &str, new: &str) -> Value {
+    let world = World::new(PROJECT);
+    world.commit();
+    world.write(path, world.read(path).replace(old, new));
+    world.json(&["graph", "blast", "--since", "HEAD"])
+}
+
+#[test]
+fn a_change_selects_the_tests_that_reach_it() {
+    let radius = after("shop/tax.py", "return 2", "return 3");
+    assert_eq!(radius["tests"], json!(["tests/test_cart.py"]));
+    assert_eq!(radius["test_chains"]["tests/test_cart.py"], json!(["test_total", "Cart.total", "rate"]));
+    assert_eq!(after("shop/tax.py", "return 0", "return 1")["tests"], json!([]));
+    assert_eq!(after("README.md", "Shop", "Store")["tests"], json!([]));
+}
+
+#[test]
+fn special_methods_fixtures_and_manifests_count() {
+    assert_eq!(
+        after("shop/cart.py", "return 0", "return 1")["tests"],
+        json!(["tests/test_cart.py", "tests/test_size.py"])
+    );
+    assert_eq!(after("shop/mail.py", "return 1", "return 2")["tests"], json!(["tests/mail/test_mail.py"]));
+    let radius = after("pyproject.toml", "[project]", "[tool]");
+    assert_eq!((&radius["mode"], radius["tests"].as_array().unwrap().len()), (&json!("all"), 3));
+}
+
+#[test]
+fn deleted_code_counts() {
+    let importers = json!(["tests/test_cart.py", "tests/test_size.py"]);
+    assert_eq!(after("shop/tax.py", "def rate():\n    return 2\n", "")["tests"], importers);
+    let world = World::new(PROJECT);
+    world.commit();
+    std::fs::remove_file(world.project.join("shop/tax.py")).unwrap();
+    assert_eq!(world.json(&["graph", "blast"])["tests"], importers);
+    world.error("NOT_FOUND", &["graph", "blast", "--since=--output=x"]);
+}
+
+#[test]
+fn targets_are_symbols_or_files_and_inline_tests_count() {
+    let world = World::new(PROJECT);
+    assert_eq!(
+        world.json(&["graph", "blast", "rate", "shop/mail.py"])["tests"],
+        json!(["tests/mail/test_mail.py", "tests/test_cart.py"])
+    );
+    let world = World::new(
+        "//- src/lib.rs\nmod a;\nmod b;\n//- src/a.rs\npub fn one() {}\n#[test]\nfn t() { one() }\n//- src/b.rs\n#[test]\nfn u() {}\n",
+    );
+    assert_eq!(world.json(&["graph", "blast", "one"])["tests"], json!(["src/a.rs"]));
+}
+
+fn select(world: &World, document: &str) -> (i32, Value) {
+    world.write(world.root.join("facts.json"), document);
+    let stdin = std::fs::File::open(world.root.join("facts.json")).unwrap();
+    let run = Run::of(world.command(&["--json", "deploy", "select-affected"]).stdin(stdin));
+    (run.code, run.json())
+}
+
+#[test]
+fn selection_reads_extracted_facts_and_fails_closed() {
+    let world = World::new(PROJECT);
+    let mut facts: Value = serde_json::from_str(&world.text(&["graph", "extract", "--format", "facts"])).unwrap();
+    facts["ignore"] = json!(["*.md"]);
+    facts["changed"] = json!(["./shop/mail.py", "README.md"]);
+    let (code, selection) = select(&world, &format!("\u{feff}{facts}\r\n"));
+    assert_eq!(
+        (code, &selection["mode"], &selection["tests"]),
+        (0, &json!("selected"), &json!(["tests/mail/test_mail.py"]))
+    );
+
+    facts["changed"] = json!(["shop/data.csv"]);
+    let (code, selection) = select(&world, &facts.to_string());
+    assert!(code == 0 && selection["mode"] == "all" && selection["reason"].as_str().unwrap().contains("shop/data.csv"));
+    assert_eq!(
+        world.serve(&["--json", "--toolsets", "deploy"]).json("deploy_select_affected", json!({"facts": facts})),
+        selection
+    );
+
+    for malformed in [
+        "",
+        "{",
+        r#"{"covers": {}}"#,
+        r#"{"changed": [1], "covers": {}}"#,
+        r#"{"changed": [], "covers": {}, "ignore": ["["]}"#,
+    ] {
+        let (code, selection) = select(&world, malformed);
+        assert_eq!((code, &selection["mode"]), (1, &json!("all")), "{malformed}");
+    }
+}

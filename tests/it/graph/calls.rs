@@ -1,0 +1,88 @@
+use serde_json::{Value, json};
+
+use crate::support::{World, column};
+
+const PROJECT: &str = "//- app/a.py
+from .b import Base, low
+class Child(Base):
+    def run(self): low()
+def mid(job: Base): job.run()
+def top(x):
+    mid(x); mid(x); x.other()
+def guess(x): x.run()
+//- app/b.py
+class Base:
+    def run(self): ...
+def low(): low()
+";
+
+fn pairs(answer: &Value) -> Vec<String> {
+    let pair = |step: &Value| {
+        format!(
+            "{} {}{}",
+            step["caller"]["qualified"],
+            step["callee"]["qualified"],
+            if step["possible"] == true { "?" } else { "" }
+        )
+    };
+    answer["calls"].as_array().unwrap().iter().map(|step| pair(step).replace('"', "")).collect()
+}
+
+#[test]
+fn callers_callees_and_paths() {
+    let world = World::new(PROJECT);
+    assert_eq!(pairs(&world.json(&["graph", "calls", "low"])), ["Child.run low", "low low"]);
+    assert_eq!(
+        pairs(&world.json(&["graph", "calls", "low", "--depth", "9"]))[2..],
+        ["mid Child.run", "top mid", "guess Child.run?"]
+    );
+    let callees = world.json(&["graph", "calls", "top", "--callees"]);
+    assert_eq!((pairs(&callees), &callees["calls"][0]["count"]), (vec!["top mid".to_owned()], &json!(2)));
+    assert_eq!(column(&callees["unresolved"], "column"), ["23"]);
+    assert_eq!(
+        pairs(&world.json(&["graph", "calls", "top", "--to", "low"])),
+        ["top mid", "mid Child.run", "Child.run low"]
+    );
+    assert!(world.text(&["graph", "calls", "low", "--to", "top"]).contains("no path"));
+}
+
+#[test]
+fn each_overload_has_its_own_calls() {
+    let world = World::new(
+        "//- Log.java\nclass Log { void put(String s) { put(s, 0); } void put(String s, int n) { flush(); } void flush() {} }\n",
+    );
+    let candidates = world.error("AMBIGUOUS", &["show", "put"])["candidates"].take();
+    let callee = |index: usize| {
+        world.json(&["graph", "calls", candidates[index].as_str().unwrap(), "--callees"])["calls"][0]["callee"]["signature"].take()
+    };
+    assert_eq!([callee(0), callee(1)], ["void put(String s, int n)", "void flush()"]);
+}
+
+#[test]
+fn extract_gives_all_four_relations() {
+    let world = World::new(PROJECT);
+    let edges = world.json(&["graph", "extract", "app"])["edges"].take();
+    for (from, to, kind) in [
+        ("app/a.py", "app/b.py", "imports"),
+        ("app/a.py:Child", "app/a.py:Child.run", "contains"),
+        ("app/a.py:Child", "app/b.py:Base", "inherits"),
+        ("app/a.py:mid", "app/b.py:Base.run", "calls"),
+    ] {
+        assert!(edges.as_array().unwrap().contains(&json!({"from": from, "to": to, "kind": kind})), "{from} {to}");
+    }
+    assert_eq!(
+        column(&world.json(&["graph", "extract", "mid"])["nodes"], "qualified"),
+        ["app/a.py", "mid", "top", "Base.run"]
+    );
+}
+
+#[test]
+fn names_stay_text_in_diagrams_and_large_ones_are_merged() {
+    let world = World::new("//- we\"ird] end.py\ndef f(): ...\n");
+    assert!(
+        world.text(&["graph", "extract", "--format", "dot"]).contains(r#""we\"ird] end.py" -> "we\"ird] end.py:f""#)
+    );
+    assert!(world.text(&["graph", "extract", "--format", "mermaid"]).contains("[\"we#34;ird#93; end.py\"]"));
+    world.write("big.py", (0..600).map(|n| format!("def f{n}(): ...\n")).collect::<String>());
+    assert_eq!(world.text(&["graph", "extract", "--format", "mermaid"]).matches("[\"").count(), 2);
+}

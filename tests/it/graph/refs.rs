@@ -1,0 +1,131 @@
+//! Each file in `cases` holds projects, parted by lines of `===`, with marks in front of names:
+//! `«d»` the definition to ask for, `«r»` a resolved reference, `«p»` a possible one. Nothing else may be listed.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::support::{World, column, files_of};
+
+#[track_caller]
+fn check_references(fixture: &str) {
+    let (world, mut marks) = (World::new(""), Vec::new());
+    for (path, marked) in files_of(fixture) {
+        let mut plain = String::new();
+        for (position, part) in marked.split(['«', '»']).enumerate() {
+            if position % 2 == 0 {
+                plain.push_str(part);
+            } else {
+                let last_line = plain.rsplit('\n').next().unwrap();
+                marks.push((
+                    part.to_owned(),
+                    format!("{path}:{}:{}", plain.matches('\n').count() + 1, last_line.chars().count() + 1),
+                ));
+            }
+        }
+        world.write(path, plain);
+    }
+    let marked = |mark: &str| -> BTreeSet<_> {
+        marks.iter().filter(|(own, _)| own == mark).map(|(_, place)| place.clone()).collect()
+    };
+    let answer = world.json(&["refs", marked("d").first().expect("a definition is marked")]);
+    let listed = |bin: &str| -> BTreeSet<_> {
+        answer[bin]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|site| format!("{}:{}:{}", site["path"].as_str().unwrap(), site["line"], site["column"]))
+            .collect()
+    };
+    assert!(
+        (listed("references"), listed("possible")) == (marked("r"), marked("p")),
+        "{fixture}\nresolved {:?}\npossible {:?}",
+        listed("references"),
+        listed("possible")
+    );
+}
+
+#[test]
+fn every_case_gives_exactly_its_marked_sites() {
+    let mut failures = 0;
+    for file in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/graph/cases")).unwrap() {
+        for case in fs::read_to_string(file.unwrap().path()).unwrap().split("\n=== ") {
+            failures += usize::from(std::panic::catch_unwind(|| check_references(case)).is_err());
+        }
+    }
+    assert_eq!(failures, 0);
+}
+
+#[test]
+fn a_site_has_its_kind_its_line_and_the_symbol_around_it() {
+    let world = World::new(
+        "//- jobs.py\ndef on_done(): ...\ndef traced(f): return f\n@traced\ndef start(job):\n    s = 'größe'; job.run(callback=on_done)\n",
+    );
+    let site = json!({"path": "jobs.py", "line": 5, "column": 35, "kind": "read", "within": "start", "text": "s = 'größe'; job.run(callback=on_done)"});
+    assert_eq!(world.json(&["refs", "on_done"])["references"], json!([site]));
+    assert_eq!(column(&world.json(&["refs", "traced"])["references"], "within"), ["start"]);
+}
+
+#[test]
+fn an_empty_answer_says_whether_it_is_certain() {
+    let world = World::new(
+        "//- a.py\nimport threading\nclass Box:\n    def get(self): ...\n    def put(self): ...\nclass Job(threading.Thread):\n    def run(self): ...\ndef lost(): ...\n\
+         //- b.py\nOPTS = {}\ndef load(x): return OPTS.get('k'), x.put()\n",
+    );
+    assert!(world.text(&["refs", "Box.get"]).contains("\ncertain:"));
+    assert_eq!(world.json(&["refs", "Box.get"])["ruled_out"], 1);
+    assert!(world.text(&["refs", "Box.put"]).contains("not certain"));
+    assert!(world.text(&["refs", "Job.run"]).contains("a library"));
+
+    world.write("deep.py", format!("from a import lost\nx = {}lost{}\n", "[".repeat(3000), "]".repeat(3000)));
+    assert!(world.text(&["refs", "lost"]).contains("not certain"));
+    assert_eq!(column(&world.json(&["refs", "lost"])["skipped"], "path"), ["deep.py"]);
+}
+
+#[test]
+fn a_name_from_a_library_still_lists_its_occurrences() {
+    let world = World::new(
+        "//- a.py\nfrom json import dumps\ndef f(x):\n    return dumps(x)\ndef g(dumps):\n    return dumps\n",
+    );
+    let answer = world.json(&["refs", "dumps"]);
+    assert_eq!(
+        (column(&answer["references"], "line"), &answer["definition"]),
+        (vec!["1".to_owned(), "3".to_owned()], &json!(null))
+    );
+    world.error("NOT_FOUND", &["refs", "nowhere"]);
+}
+
+#[test]
+fn a_long_answer_is_paged_and_no_row_is_lost() {
+    let world = World::new(&format!("//- a.py\ndef hot(): ...\n{}", "hot()\n".repeat(5000)));
+    let mut client = world.serve(&[]);
+    let reply = client.call("find_references", json!({"symbol": "hot"}));
+    assert!(
+        reply.chars().count() <= 12_000 && reply.contains("5000 references") && reply.contains("offset="),
+        "{reply}"
+    );
+
+    let (mut client, mut lines, mut offset) = (world.serve(&["--json"]), Vec::new(), json!(4500));
+    while !offset.is_null() {
+        let mut page = client.json("find_references", json!({"symbol": "hot", "offset": offset}));
+        lines.extend(column(&page["references"], "line"));
+        offset = page["page"]["next_offset"].take();
+    }
+    assert_eq!(lines, (4502..=5001).map(|line| line.to_string()).collect::<Vec<_>>());
+}
+
+#[test]
+fn cycles_and_long_chains_end_and_drop_nothing() {
+    let classes: String = (1..3000).map(|n| format!("class C{n}(C{}): pass\n", n - 1)).collect();
+    let values: String = (1..3000).map(|n| format!("v{n} = v{}\n", n - 1)).collect();
+    let world = World::new(&format!(
+        "//- long.py\nclass C0:\n    def m(self): ...\n{classes}v0 = C0()\n{values}C2999().m()\nv2999.m()\n\
+         //- a.py\nfrom b import *\nfrom b import B, x\nclass A(B): pass\nA().m()\nx.m()\n\
+         //- b.py\nfrom a import *\nfrom a import A, x\nclass B(A): pass\n\
+         //- t.ts\ntype A<T> = B<T[]>\ntype B<T> = A<T[]>\nclass K {{ k() {{}} }}\ndeclare const a: A<K>\na.k()\n"
+    ));
+    assert_eq!(world.json(&["refs", "C0.m"])["total"], 4);
+    assert_eq!(world.json(&["refs", "K.k"])["total"], 1);
+}
