@@ -9,7 +9,7 @@ use bytemuck::Contiguous;
 use rustc_hash::FxHashMap;
 
 use super::records::*;
-use super::{Facts, SEVERAL_BASES, STAR};
+use super::{SEVERAL_BASES, STAR};
 use crate::base::text::{Lines, one_line};
 use crate::engine::lang::Node;
 
@@ -20,16 +20,16 @@ const MAX_PATH_BYTES: usize = 200;
 pub struct Builder<'t> {
     text: &'t str,
     lines: Lines<'t>,
-    names: FxHashMap<Cow<'t, str>, NameId>,
+    pub(super) names: FxHashMap<Cow<'t, str>, NameId>,
     /// The definitions of each name so far.
     defs_of: FxHashMap<NameId, Vec<DefId>>,
     builtins: FxHashMap<NameId, ExprId>,
-    defs: Vec<Def>,
-    scopes: Vec<Scope>,
-    exprs: Vec<Expr>,
-    lists: Vec<ExprId>,
-    outline: Vec<Outlined>,
-    signatures: String,
+    pub(super) defs: Vec<Def>,
+    pub(super) scopes: Vec<Scope>,
+    pub(super) exprs: Vec<Expr>,
+    pub(super) lists: Vec<ExprId>,
+    pub(super) outline: Vec<Outlined>,
+    pub(super) signatures: String,
     /// One bit for each offset at which a name was accounted for.
     seen: Vec<u64>,
     /// What the function being walked returns.
@@ -465,7 +465,7 @@ impl<'t> Builder<'t> {
         self.set_role(callee, Role::Call);
         let call = self.push(Op::Call, Role::Implicit, 0, 0, callee.0);
         let arguments = arguments(self, call);
-        let list = self.add_list(&arguments);
+        let list = add_list(&mut self.lists, arguments.iter().copied());
         self.exprs[call.index()] = self.exprs[call.index()].with(Role::Implicit, list);
         for (position, &argument) in arguments.iter().enumerate() {
             self.expect(argument, |builder| builder.argument(call, position));
@@ -490,17 +490,8 @@ impl<'t> Builder<'t> {
         self.exprs[id.index()]
     }
 
-    fn add_list(&mut self, items: &[ExprId]) -> u32 {
-        if items.is_empty() {
-            return 0;
-        }
-        self.lists.push(ExprId(items.len() as u32));
-        self.lists.extend(items);
-        (self.lists.len() - items.len() - 1) as u32
-    }
-
     fn with_list(&mut self, op: Op, operand: ExprId, items: &[ExprId]) -> ExprId {
-        let list = self.add_list(items);
+        let list = add_list(&mut self.lists, items.iter().copied());
         self.push(op, Role::Implicit, list, 0, operand.0)
     }
 
@@ -557,57 +548,5 @@ impl<'t> Builder<'t> {
                 self.occurrence(Op::Stray, Role::Read, leaf.range(), ExprId::NONE);
             }
         }
-    }
-
-    pub fn finish(mut self, errors: &[[u32; 2]]) -> Vec<u8> {
-        let mut sorted: Vec<_> = self.names.iter().collect();
-        sorted.sort_unstable();
-        let (mut names, mut name_ends, mut renumbered) = (String::new(), Vec::new(), vec![NameId(0); sorted.len()]);
-        for (name, old) in sorted {
-            renumbered[old.index()] = NameId(name_ends.len() as u32);
-            names.push_str(name);
-            name_ends.push(names.len() as u32);
-        }
-        self.defs.iter_mut().for_each(|def| def.name = renumbered[def.name.index()]);
-        self.outline.iter_mut().for_each(|entry| entry.qualifier = renumbered[entry.qualifier.index()]);
-        for expr in self.exprs.iter_mut().filter(|expr| expr.has_name()) {
-            *expr = expr.with(expr.role(), renumbered[expr.name().index()].0);
-        }
-
-        let mut by_scope: Vec<_> = (1..self.defs.len() as u32).map(DefId).collect();
-        by_scope.sort_unstable_by_key(|&id| (self.defs[id.index()].scope, self.defs[id.index()].name, id));
-        nest(&mut self.outline);
-        let (defs, scopes, exprs, outline, lists) = (&self.defs, &self.scopes, &self.exprs, &self.outline, &self.lists);
-        let (names, signatures) = (names.as_bytes(), self.signatures.as_bytes());
-        Facts {
-            defs,
-            scopes,
-            exprs,
-            outline,
-            errors,
-            by_scope: &by_scope,
-            lists,
-            name_ends: &name_ends,
-            names,
-            signatures,
-            skipped: &[],
-        }
-        .to_bytes()
-    }
-}
-
-/// Sorts an outline into source order, and makes each entry the child of the one that it lies in.
-fn nest(outline: &mut [Outlined]) {
-    outline.sort_by_key(|entry| (entry.start, std::cmp::Reverse(entry.end)));
-    let mut open: Vec<usize> = Vec::new();
-    for index in 0..outline.len() {
-        let Outlined { start, end, .. } = outline[index];
-        // The names of one declaration share its range, and are siblings.
-        while open
-            .pop_if(|outer| outline[*outer].end < end || (outline[*outer].start, outline[*outer].end) == (start, end))
-            .is_some()
-        {}
-        outline[index].parent = open.last().map_or(0, |outer| *outer as u32 + 1);
-        open.push(index);
     }
 }

@@ -4,6 +4,7 @@
 //! the cache. A language's extractor writes them through a [`Builder`].
 
 mod builder;
+mod finish;
 mod records;
 
 use std::ops::Range;

@@ -336,6 +336,14 @@ impl Expr {
         (Op::Name.into_integer()..=Op::Builtin.into_integer()).contains(&(self.head & 0x1f))
     }
 
+    pub(super) fn has_operand(self) -> bool {
+        !matches!(self.op(), Op::Name | Op::Module | Op::Def | Op::This | Op::Super | Op::Returned)
+    }
+
+    pub(super) fn has_list(self) -> bool {
+        matches!(self.op(), Op::Call | Op::Apply | Op::Tuple | Op::Union | Op::Matched)
+    }
+
     /// Whether this is a place where a name is spelled.
     pub fn is_occurrence(self) -> bool {
         self.role() != Role::Implicit
@@ -356,4 +364,12 @@ impl Expr {
     pub fn def(self) -> DefId {
         DefId(self.operand)
     }
+}
+
+/// Appends a list after its length, and returns where it is. All empty lists are the first.
+pub(super) fn add_list(lists: &mut Vec<ExprId>, items: impl ExactSizeIterator<Item = ExprId>) -> u32 {
+    let start = if items.len() == 0 { return 0 } else { lists.len() };
+    lists.push(ExprId(items.len() as u32));
+    lists.extend(items);
+    start as u32
 }

@@ -110,7 +110,7 @@ impl<'r, 's> Impact<'r, 's> {
         } else if (rules.is_test_setup)(path) {
             let below =
                 self.resolver.snapshot.sources(folder_of(path)).filter(|(_, file, _)| (rules.is_test)(&file.path));
-            below.for_each(|(file, ..)| drop(self.tests.entry(file).or_insert(position)));
+            below.for_each(|(file, ..)| _ = self.tests.entry(file).or_insert(position));
         }
     }
 
@@ -186,6 +186,20 @@ impl<'r, 's> Impact<'r, 's> {
         let users: Vec<_> =
             resolver.users(&target).into_iter().filter(|edge| edge.hit.kind != SiteKind::Import).collect();
         users.iter().for_each(|edge| self.reach(edge.user, Some(position), edge.is_possible));
+        for edge in
+            users.iter().filter(|edge| edge.hit.kind == SiteKind::Call && resolver.rules(edge.user.file).dynamic)
+        {
+            // A call outside any function, or a decorator, runs when its file is imported.
+            let facts = resolver.facts(edge.user.file);
+            let mut around = facts
+                .outlined(edge.user.id)
+                .into_iter()
+                .flat_map(|entry| facts.lineage(entry))
+                .map(|entry| facts.def(entry.def));
+            if !around.any(|outer| outer.kind().is_function() && outer.at < edge.hit.at) {
+                self.reach(DefRef { id: DefId::FILE, ..edge.user }, Some(position), edge.is_possible);
+            }
+        }
         if self.is_run_unnamed(&target, users.is_empty()) {
             let class = resolver
                 .owner(def)
@@ -232,9 +246,8 @@ impl<'r, 's> Impact<'r, 's> {
             || name.starts_with("__") && name.ends_with("__")
             || name.starts_with("operator")
             || resolver.is_constructor(def);
-        let reflects =
-            |class: DefRef| rules.reflection.iter().any(|word| resolver.facts(class.file).find_name(word).is_some());
-        let is_dispatched = name.contains('_') && is_unused && resolver.ancestors(owner).any(reflects);
+        // A library may call any method of an object that it is handed.
+        let is_dispatched = rules.dynamic && is_unused;
         is_nested
             || is_registered
             || is_special

@@ -168,7 +168,7 @@ impl Language {
             let mut builder = Builder::new(text);
             (self.extract)(&mut builder, syntax.root());
             builder.sweep(syntax.root());
-            builder.finish(&syntax.errors)
+            builder.finish(&syntax.errors, self.rules.overloads)
         });
         extracted.map_err(|_| "a fault in lathe stopped its reading; please report it")
     }

@@ -217,6 +217,11 @@ impl<'s> Node<'s> {
         self.syntax.text.get(self.range()).unwrap_or_default()
     }
 
+    /// Whether it is too long for a signature to show as a value.
+    pub fn is_long(&self) -> bool {
+        self.range().len() > 48
+    }
+
     pub fn parent(&self) -> Option<Node<'s>> {
         (self.index != 0).then(|| self.at(self.flat().parent))
     }

@@ -470,7 +470,7 @@ impl<'s> Resolver<'s> {
         if !matches!(place, Place::Package(..) | Place::Namespace(_)) {
             return meaning;
         }
-        let top_level = self.memo(&self.top_level, (self.rules(query.from).family, query.name.to_owned()), || {
+        let top_level = self.memo(&self.top_level, (self.rules(query.from).family, query.name), || {
             let with_namespace = |def: DefRef| {
                 let scope = self.facts(def.file).scope(self.def(def).scope);
                 let is_shared = scope.kind() == ScopeKind::Module && !self.def(def).is(Flags::PRIVATE);

@@ -89,11 +89,6 @@ impl<'s> Resolver<'s> {
         self.memo(&self.ancestries, class, derive).unwrap_or_else(|| Rc::new(alone(true)))
     }
 
-    /// A class, then all above it.
-    pub fn ancestors(&self, class: DefRef) -> impl Iterator<Item = DefRef> + use<> {
-        self.ancestry(class).classes.iter().map(|(ancestor, _)| *ancestor).collect::<Vec<_>>().into_iter()
-    }
-
     /// The other definitions that add to a partial class.
     pub(super) fn other_parts(&self, class: DefRef) -> Vec<DefRef> {
         let dotted = self.namespace(class);
@@ -178,6 +173,14 @@ impl<'s> Resolver<'s> {
         for alternative in receiver.alternatives() {
             let found = match alternative {
                 Ty::Unknown => Meaning::unsure(),
+                // A library's constant is a value, which the project's traits may extend.
+                Ty::Outside(name, _)
+                    if self.rules(query.from).sealed_modules
+                        && name.len() > 1
+                        && !name.contains(char::is_lowercase) =>
+                {
+                    Meaning::unsure()
+                }
                 Ty::Module(_) | Ty::Container(_) => self.module_member(alternative, query),
                 Ty::Outside(name, _) => Some(self.in_prelude(query))
                     .filter(|known| !known.is_empty() && !name.starts_with(char::is_uppercase))
@@ -351,7 +354,8 @@ impl<'s> Resolver<'s> {
             } else if !rules.dynamic {
                 meaning.absorb(self.extension(&Ty::Instance(*ancestor, env()), query, is_bound, false));
             }
-            if !meaning.is_empty() && !(rules.overloads && meaning.defs().all(|def| self.kind(def) == Kind::Method)) {
+            let may_overload_more = rules.overloads && meaning.defs().all(|def| self.kind(def) == Kind::Method);
+            if !meaning.is_empty() && !may_overload_more {
                 break;
             }
         }

@@ -25,7 +25,7 @@ use rustc_hash::FxHashMap;
 pub use self::edges::{Edge, dependencies_of, file_graph};
 pub use self::family::Target;
 pub use self::lookup::Meaning;
-pub use self::references::{Hit, References};
+pub use self::references::Hit;
 pub use self::renaming::{Outside, Position, Renaming, Rival};
 pub use self::site::{Site, SiteKind, sites};
 use self::types::Ty;
@@ -53,11 +53,15 @@ pub struct Resolver<'s> {
     meanings: Memo<(FileId, ExprId), Rc<Meaning<'s>>>,
     types: Memo<(FileId, ExprId), Ty<'s>>,
     ancestries: Memo<DefRef, Rc<members::Ancestry<'s>>>,
-    extensions: Memo<(&'static str, &'s str), Rc<[members::Extension<'s>]>>,
+    extensions: Memo<FamilyName<'s>, Rc<[members::Extension<'s>]>>,
     implementations: Memo<DefRef, Rc<[members::Extension<'s>]>>,
-    top_level: Memo<(&'static str, String), Rc<[(String, DefRef)]>>,
+    /// Each with its namespace.
+    top_level: Memo<FamilyName<'s>, Rc<[(String, DefRef)]>>,
     partial_classes: Memo<(&'static str, &'s str), Rc<[(String, DefRef)]>>,
 }
+
+/// A family of languages, and a name in it.
+type FamilyName<'s> = (&'static str, &'s str);
 
 /// Answers by question; `None` while one is being worked out.
 type Memo<K, V> = RefCell<FxHashMap<K, Option<V>>>;

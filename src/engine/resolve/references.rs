@@ -8,7 +8,7 @@ use super::{DefRef, Meaning, Resolver, SiteKind, Target};
 use crate::base::text;
 use crate::engine::facts::{DefId, ESCAPED, Expr, ExprId, Flags, Kind, Op, Role, ScopeKind};
 use crate::engine::index::{FileId, Skipped};
-use crate::engine::lang::{MAX_SOURCE_BYTES, file_name, folder_of};
+use crate::engine::lang::{MAX_SOURCE_BYTES, Place, file_name, folder_of};
 
 /// A place where a name is spelled.
 #[derive(Debug, Clone, Copy)]
@@ -179,9 +179,12 @@ impl<'s> Resolver<'s> {
 
     /// Whether a use of a class's name runs the constructor that is the target.
     fn construction(&self, target: &Target<'s>, file: FileId, class: ExprId) -> Verdict {
-        let Some(call) = self.call_of(file, class) else { return Verdict::RuledOut };
-        let Some(callable) = self.callable(&self.infer(file, class)) else { return Verdict::RuledOut };
-        let chosen = self.overloads_for(&callable, file, call);
+        let call = self.call_of(file, class);
+        let is_called = call.is_some() || self.facts(file).expr(class).role() == Role::Call;
+        let Some(callable) = self.callable(&self.infer(file, class)).filter(|_| is_called) else {
+            return Verdict::RuledOut;
+        };
+        let chosen = call.map_or_else(|| callable.overloads.clone(), |call| self.overloads_for(&callable, file, call));
         match chosen.iter().filter(|def| target.defs.contains(def)).count() {
             0 if !chosen.is_empty() || !callable.overloads.contains(&target.primary) => Verdict::RuledOut,
             ours if ours == chosen.len() && ours > 0 => Verdict::Resolved,
@@ -217,8 +220,8 @@ impl<'s> Resolver<'s> {
             }
             _ if !is_top_level || !is_reachable => false,
             _ if rules.dynamic
-                && rules.reflection.is_empty()
                 && rules.closed
+                && expr.role() != Role::Text
                 && !self.is_path(file, expr.operand())
                 && !self.escapes(target) =>
             {
@@ -238,19 +241,30 @@ impl<'s> Resolver<'s> {
     }
 
     fn escapes(&self, target: &Target<'s>) -> bool {
-        let is_global = self.facts(target.primary.file).def_name(DefId::FILE).is_empty();
+        let (file, package) = (target.primary.file, self.facts(target.primary.file).def_name(DefId::FILE));
+        let is_global = package.is_empty() && (self.rules(file).surroundings)(self.path(file), package).is_some();
         let escapes_in = |file: FileId| {
             let (facts, marker) = (self.facts(file), self.facts(file).find_name(ESCAPED));
             facts.exprs.iter().filter(|expr| expr.op() == Op::Member && Some(expr.name()) == marker).any(|marked| {
                 let module = self.infer(file, marked.operand());
                 let query = Query { name: target.name, role: Role::Import, from: file };
                 let has_it = || self.member(&module, query).defs().any(|def| target.defs.contains(&def));
-                marked.operand() == ExprId::ANY || matches!(module, Ty::Module(_) | Ty::Container(_)) && has_it()
+                marked.operand() == ExprId::ANY
+                    || matches!(module, Ty::Module(_) | Ty::Container(_))
+                        && (has_it() || self.rules(file).rebinds && self.is_above(&module, target.primary.file))
             })
         };
         *target
             .escapes
             .get_or_init(|| is_global || self.mentioning(ESCAPED, target.primary.file).into_iter().any(escapes_in))
+    }
+
+    /// Whether a module is a package that holds a file, which can then be reached from it.
+    fn is_above(&self, module: &Ty<'s>, file: FileId) -> bool {
+        let Ty::Module(Place::File(path) | Place::Folder(path)) = module else { return false };
+        let is_package = !matches!(module, Ty::Module(Place::File(_))) || file_name(path).starts_with("__");
+        is_package
+            && self.path(file).starts_with(if self.snapshot.find(path).is_some() { folder_of(path) } else { path })
     }
 
     fn is_literal_object(&self, file: FileId, receiver: ExprId) -> bool {
@@ -302,7 +316,7 @@ impl<'s> Resolver<'s> {
                     && self
                         .meaning(file, ExprId(id))
                         .places()
-                        .any(|place| matches!(place, crate::engine::lang::Place::File(own) if **own == *path))
+                        .any(|place| matches!(place, Place::File(own) if **own == *path))
             })
         };
         file == module || facts.find_name(name).is_some_and(holds)

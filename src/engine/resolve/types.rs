@@ -211,11 +211,11 @@ impl<'s> Resolver<'s> {
         match (pattern, actual) {
             (_, Ty::Unknown | Ty::Null) => {}
             _ if nesting > MAX_NESTING || pattern.is_same(actual) => {}
+            (Ty::Parameter(parameter), _)
+                if self.kind(*parameter) != Kind::TypeParameter || bound_to(env, *parameter).is_some() => {}
             (Ty::Parameter(parameter), _) => {
-                if self.kind(*parameter) == Kind::TypeParameter && bound_to(env, *parameter).is_none() {
-                    env.push((*parameter, actual.clone()));
-                    self.unify(&self.upper_bound(*parameter), actual, env, nesting + 1);
-                }
+                env.push((*parameter, actual.clone()));
+                self.unify(&self.upper_bound(*parameter), actual, env, nesting + 1);
             }
             (Ty::Union(patterns), _) => {
                 // In `T | Box<T>`, the bare parameter would take a box whole.

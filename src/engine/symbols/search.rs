@@ -87,7 +87,7 @@ fn ranked(
             let size = Reverse(entry.end_line - entry.line);
             let qualified = (!owner.is_empty()).then(|| facts.qualified(entry).to_lowercase());
             let is_in_other =
-                qualified.is_some_and(|qualified| !qualified.rsplit_once('.').is_some_and(|(own, _)| own == owner));
+                qualified.is_some_and(|qualified| qualified.rsplit_once('.').is_none_or(|(own, _)| own != owner));
             hits.push((
                 fit,
                 is_in_other,

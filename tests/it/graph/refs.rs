@@ -1,62 +1,17 @@
-//! Each file in `cases` holds projects, parted by lines of `===`, with marks in front of names:
-//! `«d»` the definition to ask for, `«r»` a resolved reference, `«p»` a possible one. Nothing else may be listed.
-
-use std::collections::BTreeSet;
-use std::fs;
-use std::path::Path;
-
 use serde_json::json;
 
-use crate::support::{World, column, files_of};
+use crate::support::{World, check_references, column};
 
-#[track_caller]
-fn check_references(fixture: &str) {
-    let (world, mut marks) = (World::new(""), Vec::new());
-    for (path, marked) in files_of(fixture) {
-        let mut plain = String::new();
-        for (position, part) in marked.split(['«', '»']).enumerate() {
-            if position % 2 == 0 {
-                plain.push_str(part);
-            } else {
-                let last_line = plain.rsplit('\n').next().unwrap();
-                marks.push((
-                    part.to_owned(),
-                    format!("{path}:{}:{}", plain.matches('\n').count() + 1, last_line.chars().count() + 1),
-                ));
-            }
+macro_rules! cases {
+    ($($language:ident),*) => {$(
+        #[test]
+        fn $language() {
+            check_references(include_str!(concat!("cases/", stringify!($language), ".txt")));
         }
-        world.write(path, plain);
-    }
-    let marked = |mark: &str| -> BTreeSet<_> {
-        marks.iter().filter(|(own, _)| own == mark).map(|(_, place)| place.clone()).collect()
-    };
-    let answer = world.json(&["refs", marked("d").first().expect("a definition is marked")]);
-    let listed = |bin: &str| -> BTreeSet<_> {
-        answer[bin]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|site| format!("{}:{}:{}", site["path"].as_str().unwrap(), site["line"], site["column"]))
-            .collect()
-    };
-    assert!(
-        (listed("references"), listed("possible")) == (marked("r"), marked("p")),
-        "{fixture}\nresolved {:?}\npossible {:?}",
-        listed("references"),
-        listed("possible")
-    );
+    )*};
 }
 
-#[test]
-fn every_case_gives_exactly_its_marked_sites() {
-    let mut failures = 0;
-    for file in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/graph/cases")).unwrap() {
-        for case in fs::read_to_string(file.unwrap().path()).unwrap().split("\n=== ") {
-            failures += usize::from(std::panic::catch_unwind(|| check_references(case)).is_err());
-        }
-    }
-    assert_eq!(failures, 0);
-}
+cases!(python, typescript, rust, go, java);
 
 #[test]
 fn a_site_has_its_kind_its_line_and_the_symbol_around_it() {

@@ -103,13 +103,13 @@ fn literal(b: &mut Builder, body: Node, whole: ExprId, is_collection: bool, elem
             let value = b.implicit_member(whole, member);
             literal(b, inner, value, element.is_some_and(is_keyed_by_value), element.and_then(element_type));
         }
-        None => drop(expression(b, part)),
+        None => _ = expression(b, part),
     };
     for part in body.named() {
         let (key, value) = (part.field("key"), part.field("value").unwrap_or(part));
         match key.map(|key| (key, key.first().filter(|name| name.is_identifier() && !is_collection))) {
             // Only the type can tell a field's name from a constant's.
-            Some((_, Some(name))) => drop(b.key(whole, name, Role::Write)),
+            Some((_, Some(name))) => _ = b.key(whole, name, Role::Write),
             Some((key, None)) => walk(b, key, KEY),
             None => {}
         }

@@ -8,8 +8,6 @@ use crate::engine::lang::Node;
 
 /// What the first variable of a `range` gets.
 const KEY: &str = "__key__";
-/// A signature shows a value of at most this length.
-const SHORT_VALUE_BYTES: usize = 48;
 
 pub fn file(b: &mut Builder, root: Node) {
     statements(b, root);
@@ -47,8 +45,8 @@ fn statement(b: &mut Builder, node: Node) {
         | "default_case"
         | "communication_case" => b.block(|b| statements(b, node)),
         "type_switch_statement" => b.block(|b| type_switch(b, node)),
-        "return_statement" => node.first().into_iter().for_each(|list| drop(values(b, list))),
-        _ => drop(expression(b, node)),
+        "return_statement" => node.first().into_iter().for_each(|list| _ = values(b, list)),
+        _ => _ = expression(b, node),
     }
 }
 
@@ -85,7 +83,7 @@ fn method(b: &mut Builder, node: Node) {
     let Some(class) = words.next() else { return };
     let block = b.define_unspelled("", Kind::Impl);
     b.body(block, ScopeKind::Class, |b| {
-        words.for_each(|parameter| drop(b.define(parameter, Kind::TypeParameter)));
+        words.for_each(|parameter| _ = b.define(parameter, Kind::TypeParameter));
         b.def(block).ty = annotation(b, receiver);
         let Some(name) = node.field("name") else { return };
         let def = b.define(name, Kind::Method);
@@ -280,13 +278,7 @@ fn variables(b: &mut Builder, spec: Node, kind: Kind, repeated: &mut (ExprId, Ex
         if b.is_local() {
             b.def(def).flags |= Flags::SHADOWING;
         } else if name.text() != "_" {
-            b.outline_node(
-                def,
-                whole(spec),
-                whole(spec),
-                spec.field("value").filter(|value| value.range().len() > SHORT_VALUE_BYTES),
-                "",
-            );
+            b.outline_node(def, whole(spec), whole(spec), spec.field("value").filter(Node::is_long), "");
         }
     }
 }

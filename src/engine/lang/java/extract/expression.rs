@@ -70,7 +70,7 @@ pub fn expression(b: &mut Builder, node: Node) -> ExprId {
         "object_creation_expression" => {
             node.named()
                 .filter(|part| part.field_name().is_empty() && part.kind() != "class_body")
-                .for_each(|outer| drop(expression(b, outer)));
+                .for_each(|outer| _ = expression(b, outer));
             let class = type_in(b, node, "type");
             let made = arguments(b, class, node);
             node.child("class_body").map_or(made, |body| anonymous_class(b, class, body))
@@ -165,13 +165,13 @@ fn pattern(b: &mut Builder, node: Node) -> ExprId {
     let mut ty = ExprId::NONE;
     for part in node.named() {
         match part.kind() {
-            _ if part.field_name() == "left" => drop(expression(b, part)),
+            _ if part.field_name() == "left" => _ = expression(b, part),
             "identifier" if ty.is_some() || node.kind() == "record_pattern_component" => {
                 let def = b.define(part, Kind::Variable);
                 b.def(def).ty = ty;
                 b.def(def).flags |= Flags::SHADOWING;
             }
-            "record_pattern" | "record_pattern_body" => drop(expression(b, part)),
+            "record_pattern" | "record_pattern_body" => _ = expression(b, part),
             _ => ty = annotation(b, part),
         }
     }
@@ -201,8 +201,8 @@ fn switch(b: &mut Builder, node: Node) -> ExprId {
         for part in node.inside("body").flat_map(Node::named) {
             match part.kind() {
                 "switch_label" => part.named().for_each(|label| match label.kind() {
-                    "identifier" => drop(b.key(subject, label, Role::Read)),
-                    _ => drop(expression(b, label)),
+                    "identifier" => _ = b.key(subject, label, Role::Read),
+                    _ => _ = expression(b, label),
                 }),
                 _ => statement(b, part),
             }

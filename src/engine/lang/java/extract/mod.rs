@@ -6,9 +6,6 @@ use self::expression::{arguments, expression, value_in};
 use crate::engine::facts::{Builder, DefId, ExprId, Flags, Kind, Op, Role, ScopeKind};
 use crate::engine::lang::Node;
 
-/// A signature shows a value of at most this length.
-const SHORT_VALUE_BYTES: usize = 48;
-
 pub fn file(b: &mut Builder, root: Node) {
     statements(b, root);
 }
@@ -24,7 +21,7 @@ fn statement(b: &mut Builder, node: Node) {
                 b.ignore(part);
                 b.set_package(b.source(part));
             }
-            _ => drop(expression(b, part)),
+            _ => _ = expression(b, part),
         }),
         "import_declaration" => import(b, node),
         "class_declaration" | "record_declaration" => class(b, node, Kind::Class),
@@ -62,12 +59,12 @@ fn statement(b: &mut Builder, node: Node) {
             let value = value_in(b, node, "value");
             typed_local(b, node, Kind::Variable, value);
         }
-        "catch_formal_parameter" => drop(typed_local(b, node, Kind::Variable, ExprId::NONE)),
+        "catch_formal_parameter" => _ = typed_local(b, node, Kind::Variable, ExprId::NONE),
         "return_statement" => {
             let value = node.first().map_or(ExprId::NULL, |value| expression(b, value));
             b.returns(value);
         }
-        _ => drop(expression(b, node)),
+        _ => _ = expression(b, node),
     }
 }
 
@@ -207,8 +204,8 @@ fn parameter(b: &mut Builder, node: Node) {
             b.def(def).ty = b.builtin("$array", &[element]);
             b.def(def).flags |= Flags::VARIADIC;
         }
-        None if node.is_identifier() => drop(b.define(node, Kind::Parameter)),
-        None => drop(typed_local(b, node, Kind::Parameter, ExprId::NONE)),
+        None if node.is_identifier() => _ = b.define(node, Kind::Parameter),
+        None => _ = typed_local(b, node, Kind::Parameter, ExprId::NONE),
     }
 }
 
@@ -240,7 +237,7 @@ fn variables(b: &mut Builder, node: Node) {
         let value = value_in(b, declarator, "value");
         b.expect(value, |b| b.instance(ty));
         if let Some(def) = local(b, declarator, kind, ty, value).filter(|_| kind != Kind::Variable) {
-            outline(b, def, node, declarator.field("value").filter(|value| value.range().len() > SHORT_VALUE_BYTES));
+            outline(b, def, node, declarator.field("value").filter(Node::is_long));
         }
     }
 }
@@ -264,7 +261,7 @@ fn primitive(b: &mut Builder, name: &str) -> ExprId {
 
 fn annotation(b: &mut Builder, node: Node) -> ExprId {
     let is_type = |part: &Node| !part.kind().ends_with("annotation") && part.kind() != "super";
-    node.named().filter(|part| part.kind().ends_with("annotation")).for_each(|marker| drop(expression(b, marker)));
+    node.named().filter(|part| part.kind().ends_with("annotation")).for_each(|marker| _ = expression(b, marker));
     let mut parts = node.named().filter(is_type);
     match node.kind() {
         "type_identifier" if node.text() == "var" => {

@@ -1,7 +1,7 @@
 //! Python's expressions and annotations.
 
 use super::{Binding, assignment, bind, exported_names, loop_header, signature_and_body, statement, variable_scope};
-use crate::engine::facts::{Builder, ExprId, Flags, Kind, Op, Role, ScopeKind};
+use crate::engine::facts::{Builder, ESCAPED, ExprId, Flags, Kind, Op, Role, ScopeKind};
 use crate::engine::lang::{AWAITED, Node};
 
 pub fn value_in(b: &mut Builder, node: Node, field: &'static str) -> ExprId {
@@ -23,11 +23,28 @@ fn all(b: &mut Builder, node: Node, role: Role) -> Vec<ExprId> {
 fn walk(b: &mut Builder, node: Node, role: Role) -> ExprId {
     match node.kind() {
         "identifier" if role == Role::Type && node.text() == "Self" => self_type(b, node),
-        "identifier" => b.name(node, role),
+        "identifier" => {
+            let name = b.name(node, role);
+            let is_passed_on = role == Role::Read
+                && !matches!(node.field_name(), "object" | "function")
+                && !node.text().starts_with(char::is_uppercase);
+            if is_passed_on && b.find(node.text()).is_some_and(|def| b.def(def).kind() == Kind::Import) {
+                b.implicit_member(name, ESCAPED);
+            }
+            name
+        }
         "attribute" | "member_type" | "dotted_name" => {
             let mut parts = node.named();
             let first = parts.next().map_or(ExprId::NONE, |object| expression(b, object));
             let path = parts.filter(Node::is_identifier).fold(first, |receiver, name| b.member(receiver, name, role));
+            if node.text() == "sys.modules" {
+                b.implicit_member(ExprId::ANY, ESCAPED);
+            } else if role == Role::Read
+                && !matches!(node.field_name(), "object" | "function")
+                && is_rooted_in_import(b, node)
+            {
+                b.implicit_member(path, ESCAPED);
+            }
             if role == Role::Type && node.text().ends_with(".Self") { self_type(b, node) } else { path }
         }
         "call" => call(b, node),
@@ -36,10 +53,9 @@ fn walk(b: &mut Builder, node: Node, role: Role) -> ExprId {
             let mut contents = node.named().filter(|part| !matches!(part.kind(), "string_start" | "string_end"));
             match (contents.next(), contents.next()) {
                 (Some(only), None) if only.kind() == "string_content" => b.text(only.range()),
-                _ => node
-                    .named()
-                    .filter(|part| part.kind() == "interpolation")
-                    .for_each(|part| drop(expression(b, part))),
+                _ => {
+                    node.named().filter(|part| part.kind() == "interpolation").for_each(|part| _ = expression(b, part))
+                }
             }
             b.literal("str", &[])
         }
@@ -115,7 +131,7 @@ fn walk(b: &mut Builder, node: Node, role: Role) -> ExprId {
             ExprId::NONE
         }
         _ => {
-            node.named().for_each(|child| drop(expression(b, child)));
+            node.named().for_each(|child| _ = expression(b, child));
             ExprId::NONE
         }
     }
@@ -123,6 +139,17 @@ fn walk(b: &mut Builder, node: Node, role: Role) -> ExprId {
 
 /// A longer literal is a table of data, whose items' types are not worth their space.
 const MAX_TYPED_ITEMS: usize = 8;
+
+/// Whether `a.b.c` starts at an import and may end at a module.
+fn is_rooted_in_import(b: &mut Builder, path: Node) -> bool {
+    let root = path
+        .first()
+        .filter(|_| last_word(path).starts_with(char::is_lowercase))
+        .map(|object| object.text().split('.').next().unwrap_or_default());
+    root.filter(|root| root.starts_with(char::is_lowercase))
+        .and_then(|root| b.find(root))
+        .is_some_and(|def| b.def(def).kind() == Kind::Import)
+}
 
 fn self_type(b: &mut Builder, node: Node) -> ExprId {
     if node.is_identifier() {
@@ -146,6 +173,12 @@ fn call(b: &mut Builder, node: Node) -> ExprId {
         return exported_names(b, list);
     }
     let word = last_word(function);
+    if matches!(
+        word,
+        "import_module" | "__import__" | "module_from_spec" | "load_module" | "getmodule" | "importorskip"
+    ) {
+        b.implicit_member(ExprId::ANY, ESCAPED);
+    }
     // `getattr(x, "name")`, and mock's `patch.object(x, "name")`.
     let is_reflective = matches!(word, "getattr" | "setattr" | "hasattr" | "delattr" | "object");
     let mut special = None;
@@ -244,7 +277,7 @@ fn comprehension(b: &mut Builder, node: Node) -> ExprId {
             match clause.kind() {
                 // The first collection is worked out before the comprehension's scope begins.
                 "for_in_clause" => b.in_scope(if position == 0 { outer } else { own }, |b| loop_header(b, clause, own)),
-                _ => drop(expression(b, clause)),
+                _ => _ = expression(b, clause),
             }
         }
         let element = value_in(b, node, "body");

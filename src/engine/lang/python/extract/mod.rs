@@ -43,7 +43,7 @@ fn statement(b: &mut Builder, node: Node) {
             Some(inner) => function(b, inner, node),
             None => statements(b, node),
         },
-        "assignment" => drop(assignment(b, node)),
+        "assignment" => _ = assignment(b, node),
         "augmented_assignment" => augmented_assignment(b, node),
         "import_statement" => node.fields("name").for_each(|name| import(b, name)),
         "import_from_statement" => import_from(b, node),
@@ -64,7 +64,7 @@ fn statement(b: &mut Builder, node: Node) {
             _ => statement(b, part),
         }),
         "with_item" => match node.first() {
-            Some(item) if item.kind() == "as_pattern" => bind_as(b, item, |b, manager| entered(b, manager)),
+            Some(item) if item.kind() == "as_pattern" => bind_as(b, item, entered),
             _ => statements(b, node),
         },
         "match_statement" => b.flagged(Flags::CONDITIONAL, |b| match_cases(b, node)),
@@ -72,7 +72,7 @@ fn statement(b: &mut Builder, node: Node) {
             node.named().for_each(|name| redirect(b, name, node.kind() == "global_statement"))
         }
         "type_alias_statement" => type_alias(b, node),
-        _ => drop(expression(b, node)),
+        _ => _ = expression(b, node),
     }
 }
 
@@ -266,11 +266,11 @@ fn augmented_assignment(b: &mut Builder, node: Node) {
 /// The strings of `__all__` are uses of those names.
 fn exported_names(b: &mut Builder, node: Node) -> ExprId {
     match node.kind() {
-        "string" => node.child("string_content").into_iter().for_each(|name| drop(b.name(name, Role::Import))),
+        "string" => node.child("string_content").into_iter().for_each(|name| _ = b.name(name, Role::Import)),
         "list" | "tuple" | "binary_operator" | "expression_list" | "parenthesized_expression" | "argument_list" => {
-            node.named().for_each(|item| drop(exported_names(b, item)));
+            node.named().for_each(|item| _ = exported_names(b, item));
         }
-        _ => drop(expression(b, node)),
+        _ => _ = expression(b, node),
     }
     ExprId::SCALAR
 }
@@ -317,9 +317,9 @@ fn bind(b: &mut Builder, target: Node, value: ExprId, binding: Binding) -> Optio
             }
         }
         "parenthesized_expression" | "as_pattern_target" | "list_splat_pattern" | "list_splat" => {
-            drop(bind(b, target.first()?, value, binding))
+            _ = bind(b, target.first()?, value, binding)
         }
-        _ => drop(expression(b, target)),
+        _ => _ = expression(b, target),
     }
     None
 }
@@ -349,19 +349,17 @@ fn bind_name(b: &mut Builder, name: Node, value: ExprId, binding: Binding) -> Op
     let is_symbol = matches!(b.scope_at(binding.scope).kind(), ScopeKind::Module | ScopeKind::Class);
     if let Some(statement) = binding.statement.filter(|_| is_symbol) {
         let value = statement.first().and_then(|assignment| assignment.field("right"));
-        b.outline_node(def, statement, statement, value.filter(|value| value.range().len() > SHORT_VALUE_BYTES), "");
+        b.outline_node(def, statement, statement, value.filter(Node::is_long), "");
     }
     Some(def)
 }
-
-/// A signature shows a value of at most this length.
-const SHORT_VALUE_BYTES: usize = 48;
 
 /// `global x` and `nonlocal x` make the function's `x` stand for an outer one.
 fn redirect(b: &mut Builder, name: Node, global: bool) {
     let own = variable_scope(b);
     if own == ScopeId::FILE {
-        return drop(b.name(name, Role::Write));
+        b.name(name, Role::Write);
+        return;
     }
     let enclosing = b.in_scope(b.scope_at(own).parent, |b| {
         b.find(name.text()).map_or(variable_scope(b), |found| b.def(found).scope)
@@ -441,7 +439,7 @@ fn match_cases(b: &mut Builder, node: Node) {
     let subject = node.fields("subject").map(|subject| expression(b, subject)).last().unwrap_or_default();
     for case in node.inside("body") {
         for part in case.named() {
-            if part.kind() == "case_pattern" { drop(pattern(b, part, subject)) } else { statement(b, part) }
+            if part.kind() == "case_pattern" { _ = pattern(b, part, subject) } else { statement(b, part) }
         }
     }
 }
@@ -450,9 +448,9 @@ fn match_cases(b: &mut Builder, node: Node) {
 fn pattern(b: &mut Builder, node: Node, value: ExprId) -> ExprId {
     let parts: Vec<_> = node.named().collect();
     match (node.kind(), parts.as_slice()) {
-        ("identifier", _) => drop(bind(b, node, value, Binding::plain(variable_scope(b)))),
+        ("identifier", _) => _ = bind(b, node, value, Binding::plain(variable_scope(b))),
         ("case_pattern" | "dotted_name", [only]) => return pattern(b, *only, value),
-        ("dotted_name", _) => drop(expression(b, node)),
+        ("dotted_name", _) => _ = expression(b, node),
         ("as_pattern", [inner, name]) => {
             let narrowed = pattern(b, *inner, value);
             pattern(b, *name, narrowed);
@@ -465,14 +463,14 @@ fn pattern(b: &mut Builder, node: Node, value: ExprId) -> ExprId {
                 match keyword.as_deref() {
                     Some([name, rest @ ..]) => {
                         let field = b.member(instance, *name, Role::Read);
-                        rest.iter().for_each(|inner| drop(pattern(b, *inner, field)));
+                        rest.iter().for_each(|inner| _ = pattern(b, *inner, field));
                     }
-                    _ => drop(pattern(b, *argument, ExprId::NONE)),
+                    _ => _ = pattern(b, *argument, ExprId::NONE),
                 }
             }
             return instance;
         }
-        _ => parts.iter().for_each(|part| drop(pattern(b, *part, ExprId::NONE))),
+        _ => parts.iter().for_each(|part| _ = pattern(b, *part, ExprId::NONE)),
     }
     value
 }

@@ -112,7 +112,10 @@ pub fn expression(b: &mut Builder, node: Node) -> ExprId {
             let arms: Vec<_> = node.inside("body").map(|arm| b.block(|b| match_arm(b, arm, subject))).collect();
             b.union(&arms)
         }
-        "while_expression" => b.block(|b| (all(b, node), ExprId::NULL).1),
+        "while_expression" => b.block(|b| {
+            all(b, node);
+            ExprId::NULL
+        }),
         "for_expression" => {
             let collection = value_in(b, node, "value");
             let element = b.element(collection);
@@ -128,7 +131,10 @@ pub fn expression(b: &mut Builder, node: Node) -> ExprId {
             b.returns(value);
             ExprId::NULL
         }
-        "break_expression" | "continue_expression" => (all(b, node), ExprId::NULL).1,
+        "break_expression" | "continue_expression" => {
+            all(b, node);
+            ExprId::NULL
+        }
         "label" | "lifetime" | "visibility_modifier" => {
             b.ignore(node);
             ExprId::NONE
@@ -145,7 +151,7 @@ pub fn expression(b: &mut Builder, node: Node) -> ExprId {
 fn match_arm(b: &mut Builder, arm: Node, subject: ExprId) -> ExprId {
     arm.children().filter(|part| part.kind() == "attribute_item").for_each(|attribute| macros::attribute(b, attribute));
     for part in arm.inside("pattern") {
-        if part.field_name() == "condition" { drop(expression(b, part)) } else { bind(b, part, subject) }
+        if part.field_name() == "condition" { _ = expression(b, part) } else { bind(b, part, subject) }
     }
     value_in(b, arm, "value")
 }
@@ -168,7 +174,7 @@ fn literal(b: &mut Builder, node: Node) -> ExprId {
                     .filter(|part| part.kind() == "attribute_item")
                     .for_each(|attribute| macros::attribute(b, attribute));
             }
-            _ => drop(all(b, initializer)),
+            _ => _ = all(b, initializer),
         }
     }
     b.instance(class)
@@ -187,7 +193,8 @@ pub fn bind(b: &mut Builder, pattern: Node, value: ExprId) {
             // Another alternative of an or-pattern has defined it already.
             let is_repeat = b.ambient.contains(Flags::REPEATED);
             if is_repeat {
-                return drop(b.name(pattern, Role::Write));
+                b.name(pattern, Role::Write);
+                return;
             }
             let def = b.define(pattern, Kind::Variable);
             b.def(def).value = value;
@@ -218,6 +225,6 @@ pub fn bind(b: &mut Builder, pattern: Node, value: ExprId) {
         "reference_pattern" | "ref_pattern" | "mut_pattern" | "captured_pattern" => {
             parts().for_each(|part| bind(b, part, value))
         }
-        _ => drop(expression(b, pattern)),
+        _ => _ = expression(b, pattern),
     }
 }

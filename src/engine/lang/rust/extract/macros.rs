@@ -107,7 +107,7 @@ pub fn attribute(b: &mut Builder, node: Node) {
                 if attribute.text().starts_with("derive")
                     || part.start() < attribute.first().map_or(0, |name| name.end()) =>
             {
-                drop(b.name(part, Role::Macro))
+                _ = b.name(part, Role::Macro)
             }
             _ => {}
         }
@@ -129,7 +129,10 @@ fn tokens(b: &mut Builder, tree: Node) {
         };
         before = match token.kind() {
             "identifier" if previous == "." || previous == "::" => b.member(before, token, role),
-            "identifier" if previous == "'" => (b.ignore(token), ExprId::NONE).1,
+            "identifier" if previous == "'" => {
+                b.ignore(token);
+                ExprId::NONE
+            }
             // It defines something, or names a field or an argument.
             "identifier"
                 if follows == ":"
@@ -140,10 +143,10 @@ fn tokens(b: &mut Builder, tree: Node) {
             "identifier"
                 if ["let", "mut"].contains(&previous)
                     && follows == "="
-                    && !token
+                    && token
                         .previous()
                         .and_then(|keyword| keyword.previous())
-                        .is_some_and(|sign| sign.text() == "&") =>
+                        .is_none_or(|sign| sign.text() != "&") =>
             {
                 let def = b.define(token, Kind::Variable);
                 b.def(def).flags |= crate::engine::facts::Flags::SHADOWING;

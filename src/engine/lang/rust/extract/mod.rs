@@ -10,8 +10,6 @@ use crate::engine::facts::{Builder, DefId, ExprId, Flags, Kind, Op, Role, ScopeI
 use crate::engine::lang::Node;
 
 const ATTRIBUTE: &str = "attribute_item";
-/// A signature shows a value of at most this length.
-const SHORT_VALUE_BYTES: usize = 48;
 
 pub fn file(b: &mut Builder, root: Node) {
     items(b, root);
@@ -49,13 +47,7 @@ fn item(b: &mut Builder, node: Node) -> ExprId {
         .field("body")
         .filter(|body| body.kind() != "ordered_field_declaration_list")
         .or(node.child("macro_rule").and(name.next()));
-    b.outline_node(
-        def,
-        node,
-        node,
-        end.or(node.field("value").filter(|value| value.range().len() > SHORT_VALUE_BYTES)),
-        ATTRIBUTE,
-    );
+    b.outline_node(def, node, node, end.or(node.field("value").filter(Node::is_long)), ATTRIBUTE);
     match kind {
         Kind::Function | Kind::Method => function(b, def, node),
         Kind::Module => module(b, def, node),
@@ -104,7 +96,7 @@ fn unnamed_item(b: &mut Builder, node: Node) -> ExprId {
             b.ignore(name);
             import(b, node.field("alias").unwrap_or(name), module);
         }),
-        "foreign_mod_item" | "ERROR" => drop(items(b, node.field("body").unwrap_or(node))),
+        "foreign_mod_item" | "ERROR" => _ = items(b, node.field("body").unwrap_or(node)),
         ATTRIBUTE | "inner_attribute_item" => macros::attribute(b, node),
         "let_declaration" => {
             let (ty, mut value) = (type_in(b, node, "type"), value_in(b, node, "value"));
@@ -235,7 +227,8 @@ fn function(b: &mut Builder, def: DefId, node: Node) {
 
 fn module(b: &mut Builder, def: DefId, node: Node) {
     if let Some(body) = node.field("body") {
-        return drop(b.body(def, ScopeKind::Module, |b| items(b, body)));
+        b.body(def, ScopeKind::Module, |b| items(b, body));
+        return;
     }
     let own_path = attributes(node).find(|attribute| attribute.first().is_some_and(|name| name.text() == "path"));
     let own_path = own_path.and_then(|attribute| attribute.field("value")?.first());

@@ -240,7 +240,7 @@ fn element(b: &mut Builder, node: Node) -> ExprId {
                         b.ignore(key);
                         value.map(|value| b.in_scope(outer, |b| expression(b, value)));
                     }
-                    None => drop(b.in_scope(outer, |b| expression(b, attribute))),
+                    None => _ = b.in_scope(outer, |b| expression(b, attribute)),
                 }
             }
         });

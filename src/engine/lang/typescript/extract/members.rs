@@ -2,12 +2,12 @@
 
 use super::expression::{expression, value_in};
 use super::types::{annotation, type_in, type_parameters};
-use super::{CALL_SIGNATURE, INDEX_SIGNATURE, SHORT_VALUE_BYTES, function, is_function, named_literal, statements};
+use super::{CALL_SIGNATURE, INDEX_SIGNATURE, function, is_function, named_literal, statements};
 use crate::engine::facts::{Builder, DefId, ExprId, Flags, Kind, Op, ScopeKind};
 use crate::engine::lang::Node;
 
 pub fn class(b: &mut Builder, def: DefId, node: Node) {
-    node.fields("decorator").for_each(|decorator| drop(expression(b, decorator)));
+    node.fields("decorator").for_each(|decorator| _ = expression(b, decorator));
     b.body(def, ScopeKind::Class, |b| {
         type_parameters(b, node);
         let mut bases = Vec::new();
@@ -34,7 +34,7 @@ pub fn class(b: &mut Builder, def: DefId, node: Node) {
 fn define(b: &mut Builder, name: Node, kind: Kind) -> DefId {
     let def = match name.kind() {
         "computed_property_name" => {
-            name.named().for_each(|key| drop(expression(b, key)));
+            name.named().for_each(|key| _ = expression(b, key));
             b.define(name, kind)
         }
         _ => b.define(name.child("string_fragment").unwrap_or(name), kind),
@@ -60,13 +60,13 @@ pub fn members(b: &mut Builder, body: Node, are_symbols: bool) {
             }
             ("index_signature", _) => index_signature(b, member),
             ("class_static_block", _) => b.block(|b| statements(b, member)),
-            _ => drop(expression(b, member)),
+            _ => _ = expression(b, member),
         }
     }
 }
 
 fn method(b: &mut Builder, node: Node, name: Node, is_symbol: bool) {
-    node.fields("decorator").for_each(|decorator| drop(expression(b, decorator)));
+    node.fields("decorator").for_each(|decorator| _ = expression(b, decorator));
     let def = define(b, name, Kind::Method);
     b.def(def).flags.set(Flags::PROPERTY, node.has("get") || node.has("set"));
     b.def(def).flags.set(Flags::OPTIONAL, node.has("?"));
@@ -99,15 +99,13 @@ fn inherited(b: &mut Builder, name: Node) -> ExprId {
 }
 
 fn field(b: &mut Builder, node: Node, name: Node, is_symbol: bool) {
-    node.fields("decorator").for_each(|decorator| drop(expression(b, decorator)));
+    node.fields("decorator").for_each(|decorator| _ = expression(b, decorator));
     let (declared, initial) = (node.field("type"), node.field("value"));
     let literal = initial.filter(|&initial| is_function(initial) && declared.is_none());
     let def = define(b, name, if literal.is_some() { Kind::Method } else { Kind::Field });
     b.def(def).flags.set(Flags::OPTIONAL, node.has("?"));
     if is_symbol {
-        let end = literal
-            .and_then(|literal| literal.field("body"))
-            .or(initial.filter(|initial| initial.range().len() > SHORT_VALUE_BYTES));
+        let end = literal.and_then(|literal| literal.field("body")).or(initial.filter(Node::is_long));
         b.outline_node(def, node, node, end, "decorator");
     }
     if let Some(literal) = literal {
@@ -127,7 +125,8 @@ fn index_signature(b: &mut Builder, node: Node) {
         type_in(b, node, "index_type");
         if let Some(mapping) = node.child("mapped_type_clause") {
             mapping.field("name").map(|key| b.define(key, Kind::TypeParameter));
-            ["type", "alias"].map(|part| type_in(b, mapping, part));
+            type_in(b, mapping, "type");
+            type_in(b, mapping, "alias");
         }
         type_in(b, node, "type")
     });
@@ -143,7 +142,7 @@ pub fn object(b: &mut Builder, node: Node, are_symbols: bool) -> ExprId {
                 ("method_definition", Some(name)) => method(b, member, name, are_symbols),
                 ("pair", Some(key)) => property(b, member, key, member.field("value"), are_symbols),
                 ("shorthand_property_identifier", _) => property(b, member, member, Some(member), false),
-                _ => drop(b.in_scope(outer, |b| expression(b, member))),
+                _ => _ = b.in_scope(outer, |b| expression(b, member)),
             }
         }
     });

@@ -15,9 +15,6 @@ use crate::engine::lang::Node;
 pub const CALL_SIGNATURE: &str = "()";
 pub const INDEX_SIGNATURE: &str = "[]";
 
-/// A signature shows a value of at most this length.
-const SHORT_VALUE_BYTES: usize = 48;
-
 pub fn file(b: &mut Builder, root: Node) {
     let is_module = root.named().any(|node| matches!(node.kind(), "import_statement" | "export_statement"))
         || modules::is_common_js(root);
@@ -37,7 +34,7 @@ fn top_level(b: &mut Builder, block: Node, is_private: bool) {
 }
 
 fn statements(b: &mut Builder, block: Node) {
-    block.named().for_each(|node| drop(statement(b, node, node)));
+    block.named().for_each(|node| _ = statement(b, node, node));
 }
 
 /// `whole` is the statement with its `export` or `declare`. Returns what a declaration defines.
@@ -58,7 +55,7 @@ fn statement(b: &mut Builder, node: Node, whole: Node) -> Option<DefId> {
         "interface_declaration" => return interface(b, node, whole),
         "type_alias_declaration" => {
             let (def, value) = (b.define(node.field("name")?, Kind::Type), node.field("value"));
-            b.outline_node(def, whole, node, value.filter(|value| value.range().len() > SHORT_VALUE_BYTES), "");
+            b.outline_node(def, whole, node, value.filter(Node::is_long), "");
             b.body(def, ScopeKind::Block, |b| {
                 type_parameters(b, node);
                 b.def(def).value = type_in(b, node, "value");
@@ -76,13 +73,13 @@ fn statement(b: &mut Builder, node: Node, whole: Node) -> Option<DefId> {
         }
         "ambient_declaration" => node.named().for_each(|inner| match inner.kind() {
             "statement_block" => b.block(|b| statements(b, inner)),
-            _ => drop(statement(b, inner, whole)),
+            _ => _ = statement(b, inner, whole),
         }),
         "import_statement" | "import_alias" => modules::import(b, node),
         "export_statement" => modules::export(b, node),
         "expression_statement" | "else_clause" | "finally_clause" | "switch_case" | "switch_default" | "ERROR" => {
             node.named().for_each(|inner| {
-                drop(statement(b, inner, if inner.kind() == "internal_module" { whole } else { inner }))
+                _ = statement(b, inner, if inner.kind() == "internal_module" { whole } else { inner })
             });
         }
         "statement_block" | "switch_body" | "for_statement" => b.block(|b| statements(b, node)),
@@ -93,8 +90,8 @@ fn statement(b: &mut Builder, node: Node, whole: Node) -> Option<DefId> {
             let collection = value_in(b, node, "right");
             let element = if node.has("of") { b.element(collection) } else { ExprId::SCALAR };
             match (node.field("left"), node.field("kind")) {
-                (Some(left), Some(_)) => drop(bind(b, left, element, Binding::local(b))),
-                _ => drop(value_in(b, node, "left")),
+                (Some(left), Some(_)) => _ = bind(b, left, element, Binding::local(b)),
+                _ => _ = value_in(b, node, "left"),
             }
             node.field("body").and_then(|body| statement(b, body, body));
         }),
@@ -107,7 +104,7 @@ fn statement(b: &mut Builder, node: Node, whole: Node) -> Option<DefId> {
             let value = node.first().map_or(ExprId::NULL, |value| expression(b, value));
             b.returns(value);
         }
-        _ => drop(expression(b, node)),
+        _ => _ = expression(b, node),
     }
     None
 }
@@ -206,7 +203,7 @@ fn function(b: &mut Builder, def: DefId, node: Node, this: ExprId) {
 }
 
 fn parameter(b: &mut Builder, node: Node) {
-    node.fields("decorator").for_each(|decorator| drop(expression(b, decorator)));
+    node.fields("decorator").for_each(|decorator| _ = expression(b, decorator));
     let mut pattern = node.field("pattern").or(node.field("left")).unwrap_or(node);
     let ty = type_in(b, node, "type");
     if pattern.kind() == "this" {
@@ -255,7 +252,12 @@ impl<'s> Binding<'s> {
 }
 
 fn variable(b: &mut Builder, declarator: Node, declaration: Node, whole: Node) {
-    let Some(target) = declarator.field("name") else { return drop(expression(b, declarator)) };
+    let Some(target) = declarator.field("name") else {
+        {
+            expression(b, declarator);
+            return;
+        }
+    };
     let scope = match declaration.kind() {
         "variable_declaration" => b.nearest(|kind| matches!(kind, ScopeKind::Function | ScopeKind::Module)),
         _ => b.scope(),
@@ -291,9 +293,8 @@ fn variable(b: &mut Builder, declarator: Node, declaration: Node, whole: Node) {
         _ if is_constant && is_symbol => Kind::Constant,
         _ => Kind::Variable,
     };
-    let long = |part: &Node| part.range().len() > SHORT_VALUE_BYTES;
     let header_end =
-        declared.filter(|declared| declared.range().len() > 3 * SHORT_VALUE_BYTES).or(initial.filter(long));
+        declared.filter(|declared| declared.text().lines().nth(4).is_some()).or(initial.filter(Node::is_long));
     let outline = (is_symbol && kind != Kind::Import).then_some((whole, header, header_end));
     let value = if ty.is_some() && !target.is_identifier() { b.instance(ty) } else { value };
     if let Some(def) = bind(b, target, value, Binding { scope, kind, outline }) {
@@ -332,7 +333,10 @@ fn bind(b: &mut Builder, pattern: Node, value: ExprId, binding: Binding) -> Opti
                 let member = match key.kind() {
                     "rest_pattern" => value,
                     _ if key.is_identifier() => b.member(value, key, role),
-                    _ => (expression(b, key), ExprId::NONE).1,
+                    _ => {
+                        expression(b, key);
+                        ExprId::NONE
+                    }
                 };
                 bind(b, part.field("value").unwrap_or(part), member, binding);
             }
@@ -355,8 +359,8 @@ fn bind(b: &mut Builder, pattern: Node, value: ExprId, binding: Binding) -> Opti
             value_in(b, pattern, "right");
             bind(b, pattern.field("left")?, value, binding);
         }
-        "rest_pattern" => drop(bind(b, pattern.first()?, value, binding)),
-        _ => drop(expression(b, pattern)),
+        "rest_pattern" => _ = bind(b, pattern.first()?, value, binding),
+        _ => _ = expression(b, pattern),
     }
     None
 }

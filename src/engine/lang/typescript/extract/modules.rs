@@ -76,7 +76,7 @@ fn specifiers(b: &mut Builder, list: Node, module: Option<ExprId>, flags: Flags)
 }
 
 pub fn export(b: &mut Builder, node: Node) {
-    node.fields("decorator").for_each(|decorator| drop(expression(b, decorator)));
+    node.fields("decorator").for_each(|decorator| _ = expression(b, decorator));
     let module = source(b, node);
     if let Some(declaration) = node.field("declaration") {
         if let Some(def) = statement(b, declaration, node).filter(|_| node.has(DEFAULT)) {
@@ -150,7 +150,7 @@ pub fn common_js_export(b: &mut Builder, assignment: Node, target: Node, value: 
                 _ => {
                     let spread = member.first().map_or(ExprId::NONE, |spread| expression(b, spread));
                     b.import_all(spread, Flags::MEMBER_ONLY);
-                    member.named().skip(1).for_each(|rest| drop(expression(b, rest)));
+                    member.named().skip(1).for_each(|rest| _ = expression(b, rest));
                 }
             })
         }

@@ -58,7 +58,7 @@ pub fn annotation(b: &mut Builder, node: Node) -> ExprId {
         },
         "literal_type" if matches!(node.text(), "null" | "undefined") => ExprId::NULL,
         "literal_type" => {
-            node.named().for_each(|literal| drop(expression(b, literal)));
+            node.named().for_each(|literal| _ = expression(b, literal));
             ExprId::SCALAR
         }
         "union_type" | "intersection_type" => {
@@ -123,12 +123,12 @@ pub fn annotation(b: &mut Builder, node: Node) -> ExprId {
             let scope = b.nearest(|kind| kind == ScopeKind::Block);
             let def = node.first().map(|name| b.define_at(scope, b.source(name), name.start(), Kind::TypeParameter));
             def.inspect(|&def| b.def(def).flags.remove(Flags::PRIVATE));
-            node.named().skip(1).for_each(|bound| drop(annotation(b, bound)));
+            node.named().skip(1).for_each(|bound| _ = annotation(b, bound));
             ExprId::NONE
         }
         "type_predicate" | "asserts" => {
             node.named().for_each(|part| {
-                drop(if part.kind() == "identifier" { b.name(part, Role::Read) } else { annotation(b, part) })
+                _ = if part.kind() == "identifier" { b.name(part, Role::Read) } else { annotation(b, part) }
             });
             ExprId::SCALAR
         }
