@@ -1,5 +1,6 @@
 //! Analysis, planning and fixes by a model that the user configured.
 
+mod analyze;
 mod compress;
 mod fix;
 mod fix_loop;
@@ -9,17 +10,30 @@ mod quote;
 mod realize;
 mod sdd;
 
-use crate::verb::{Entry, Feature};
+use crate::engine::llm::{Model, Role};
+use crate::verb::{Call, Entry, Feature, Probe};
 
 pub fn feature() -> Feature {
     Feature {
         verbs: vec![
+            Entry::of::<analyze::Analyze>(),
             Entry::of::<compress::Compress>(),
             Entry::of::<sdd::Sdd>(),
             Entry::of::<fix_loop::Loop>(),
             Entry::of::<fix_loop::Status>(),
             Entry::of::<realize::Realize>(),
         ],
+        probes: vec![models],
         ..Feature::default()
     }
+}
+
+/// Checks the settings alone: `doctor` sends nothing anywhere.
+fn models(call: &Call) -> Vec<Probe> {
+    let name = |role| {
+        Model::configured(role, &call.task)
+            .map(|model| model.map_or("none".into(), |model| format!("`{}`", model.name())))
+    };
+    let check = || Ok(Probe::ok("models", format!("local: {}, planner: {}", name(Role::Local)?, name(Role::Planner)?)));
+    vec![Probe::of("models", check())]
 }

@@ -32,7 +32,7 @@ fn patch(from: &str, to: &str) -> String {
 }
 
 fn creation(path: &str) -> String {
-    format!("--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+exit 0\n")
+    format!("--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+exit\n")
 }
 
 fn fix(world: &World, more: &[&str]) -> Value {
@@ -151,6 +151,7 @@ fn a_patch_cannot_touch_the_tests_or_leave_the_project() {
         (change("gone.sh", "-x"), "does not exist"),
         (change("src/lib.rs", "-}"), "several places"),
         (change("lib.sh", " double() {\nno sign\n-}"), "outside any hunk"),
+        (change("src/lib.rs", "-    2\n+    (("), "syntax error"),
         (patch("+", "+"), "changes nothing"),
         (format!("new file mode 120000\n{}", creation("link")), "not supported"),
     ];
@@ -159,7 +160,7 @@ fn a_patch_cannot_touch_the_tests_or_leave_the_project() {
         assert!(objection.contains(reason), "{patch}: {objection}");
     }
     for patch in [change("src/lib.rs", "-    2\n+    1"), creation("contest.py"), creation("latest/inspect.py")] {
-        assert_eq!(objection(&world, "sh check.sh", &patch), "");
+        assert_eq!(objection(&world, "sh -c 'true; sh check.sh' ''", &patch), "");
     }
     assert_eq!(
         fix(&world, &["--allow-tests", "--initial-patch", &change("check.sh", "+exit 0\n . ./lib.sh")])["applied"],

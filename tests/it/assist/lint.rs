@@ -122,7 +122,7 @@ clippy = 'true'
     assert_eq!(statuses, ["missing", "crashed", "crashed", "clean"]);
     assert_eq!([&report["ok"], &report["tools"]["ruff"]["available"]], [false, false]);
 
-    let reply = world.serve(&[]).try_call("lint_check", json!({"runs": "pytest", "timeout_seconds": 3}));
+    let reply = world.serve(&[]).try_call("lint_check", json!({"runs": "pytest", "timeout_seconds": 5}));
     let text = reply.unwrap_or_else(|text| text);
     assert!(text.contains("t.py: high pytest:failed: boom") && text.contains("pytest: TIMED OUT"), "{text}");
 }

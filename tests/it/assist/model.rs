@@ -25,9 +25,12 @@ fn there_is_no_endpoint_but_the_users() {
     assert!(world.error("UNAVAILABLE", SDD)["hint"].as_str().unwrap().contains("[llm.planner]"));
 
     // A log is for the local model alone.
-    world.configure(&format!("[llm.planner]\nurl = '{}'", server.url));
+    world.configure(&format!("[llm.planner]\nmodel = 'big'\nurl = '{}'", server.url));
     assert!(world.json(&["assist", "compress", "a.c:1:1: error: oops"])["explanation"].is_null());
+    assert!(world.run(&["doctor"]).stdout.contains("[ok] models: local: none, planner: `big`"));
     assert!(server.requests().is_empty());
+    world.configure("[llm.local]\nurl = 'localhost:1234'");
+    assert!(world.run(&["doctor"]).stdout.contains("[err] models: setting `llm.local.url`"));
 }
 
 #[test]
@@ -152,6 +155,72 @@ fn the_model_gets_the_part_of_a_long_log_that_holds_the_error() {
     assert!(prompt.starts_with("a.c:1:1: error") && prompt.ends_with("the end\n") && prompt.len() < 12_100);
 }
 
+const SHOP: &str = "//- shop/store.py
+def write_row(row):
+    ROWS.append(row)
+
+class Cart:
+    def save(self):
+        write_row(self)
+
+class Photo:
+    def save(self):
+        pass
+//- shop/views.py
+from shop.store import Cart, Photo
+
+def checkout():
+    Cart().save()
+
+def upload():
+    Photo().save()
+
+def anything(thing):
+    thing.save()
+//- AGENTS.md
+- Never use floats for money.
+";
+
+#[test]
+fn analysis_gets_the_callers_and_callees_and_no_namesakes() {
+    let world = World::new(SHOP);
+    let reading = json!({"answer": "Yes.", "state_mutations": ["ROWS"], "data_flow": [], "security_context": "None."});
+    let server = script(&world, vec![says(reading)]);
+    let arguments = json!({"filepath": "shop/store.py", "node_name": "Cart.save", "question": "Is it safe?"});
+    let analysis = world.serve(&["--json", "--toolsets", "assist"]).json("analyze_node", arguments);
+    assert_eq!([&analysis["node_name"], &analysis["state_mutations"][0]], ["save", "ROWS"]);
+    let prompt = &prompts(&server)[0];
+    let (sure, possible) = prompt.split_once("Possible callers").unwrap();
+    assert!(["Is it safe?", "write_row(self)", "in checkout"].iter().all(|part| sure.contains(part)), "{prompt}");
+    assert!(
+        possible.contains("in anything") && possible.contains("ROWS.append(row)") && !prompt.contains("upload"),
+        "{prompt}"
+    );
+
+    world.error("AMBIGUOUS", &["assist", "analyze", "save"]);
+    let run = Run::of(world.command(&["assist", "analyze", "Cart"]).env("LATHE_LLM_LOCAL_CONTEXT_CHARS", "50"));
+    assert!(run.succeeded().contains("did not see all of: The definition"));
+}
+
+#[test]
+fn a_design_is_grounded_in_the_project_and_writes_nothing() {
+    let world = World::new(SHOP);
+    world.commit();
+    world.text(&["memory", "record", "checkout must hold the cart lock"]);
+    world.text(&["memory", "record", "thumbnails need libvips"]);
+    let server = script(&world, vec![says(documents())]);
+    assert!(world.text(&["assist", "sdd", "coupons at checkout"]).ends_with("==> plan.md <==\n1. Do it\n"));
+    let prompt = &prompts(&server)[0];
+    let parts = [
+        "floats for money",
+        "the cart lock",
+        "shop/views.py:3 function checkout",
+        "shop/ (python, 2 files): store.py views.py",
+    ];
+    assert!(parts.iter().all(|part| prompt.contains(part)) && !prompt.contains("libvips"), "{prompt}");
+    assert_eq!(world.git(&["status", "--porcelain"]), "");
+}
+
 struct Stopped(Child);
 
 impl Drop for Stopped {
@@ -192,4 +261,8 @@ fn the_real_llama_server() {
     configure(KEY, "extra.stop = ['.', \"\\n\"]");
     let found = world.json(&["assist", "compress", "a.c:1:1: error: oops"]);
     assert!(found["explanation"].is_string() && found["summary"] == "a.c:1: oops", "{found}");
+    // Biased like this, it closes each string and list at once, and the server's grammar supplies the rest.
+    configure(KEY, r#"extra.logit_bias = [['"', 100], [']', 50]]"#);
+    let analysis = world.json(&["assist", "analyze", "one"]);
+    assert!(analysis["data_flow"].is_array() && analysis["security_context"].is_string(), "{analysis}");
 }

@@ -38,7 +38,7 @@ impl Protection {
         };
         let mut scripts = Vec::new();
         for simple in command.split(['&', '|', ';', '\n', '(', ')']) {
-            let words = shlex::split(simple).unwrap_or_else(|| simple.split(' ').map(str::to_owned).collect());
+            let words = shlex::split(simple).unwrap_or_else(|| simple.split_whitespace().map(str::to_owned).collect());
             let words: Vec<_> = words.iter().filter(|word| !word.starts_with('-') && !word.contains('=')).collect();
             let interpreted = words.windows(2).filter(|pair| is_interpreter(pair[0])).map(|pair| pair[1]);
             scripts.extend(
@@ -50,6 +50,7 @@ impl Protection {
                     .map(|word| word.trim_start_matches("./").to_owned()),
             );
         }
+        scripts.retain(|script| !script.is_empty());
         Protection { tests, scripts }
     }
 
