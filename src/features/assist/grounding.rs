@@ -29,7 +29,7 @@ pub fn add(prompt: &mut Prompt, project: &Project, request: &str, task: &Task) -
         25,
     );
     let snapshot = project.index.snapshot(task)?;
-    let symbols = mentioned::symbols(&snapshot, request, request);
+    let symbols = mentioned::in_prose(&snapshot, request);
     let symbols: String = symbols.iter().map(|symbol| format!("{symbol}: {}\n", symbol.signature)).collect();
     prompt.quote("Symbols that the request may mean", &symbols, 20);
     prompt.quote("Overview", &overview(&snapshot), 60);

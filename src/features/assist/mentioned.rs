@@ -10,17 +10,37 @@ const MAX_WORDS: usize = 2_000;
 /// A name with more definitions than this says too little.
 const MAX_NAMESAKES: usize = 2;
 
-/// In the order of their first mention. Of namesakes, those count whose file or owner `setting` names.
-pub fn symbols(snapshot: &Snapshot, text: &str, setting: &str) -> Vec<Symbol> {
+/// What any word of `prose` names.
+pub fn in_prose(snapshot: &Snapshot, prose: &str) -> Vec<Symbol> {
+    symbols(snapshot, words(prose), prose)
+}
+
+/// What `code`, which is part of the text `file`, calls.
+pub fn called_in(snapshot: &Snapshot, code: &str, file: &str) -> Vec<Symbol> {
+    let before_parentheses = code.split_inclusive('(').filter_map(|part| part.strip_suffix('('));
+    symbols(
+        snapshot,
+        before_parentheses.filter_map(|part| words(part).last().filter(|word| part.ends_with(word))),
+        file,
+    )
+}
+
+/// In the order of their first mention. Where a name is common, those count whose file or owner `setting` names.
+fn symbols<'a>(snapshot: &Snapshot, names: impl Iterator<Item = &'a str>, setting: &str) -> Vec<Symbol> {
     let setting: HashSet<_> = words(setting).collect();
     let is_in_setting = |symbol: &Symbol| {
         let stem = Path::new(&*symbol.path).file_stem().and_then(|stem| stem.to_str());
         stem.into_iter().chain(symbol.qualified.rsplit('.').nth(1)).any(|name| setting.contains(name))
     };
+    // Tests define every plain word somewhere.
+    let is_stray = |symbol: &Symbol| {
+        let is_test = snapshot.language_of(&symbol.path).is_some_and(|language| language.is_test_code(&symbol.path));
+        is_test && symbol.name.chars().all(|letter| letter.is_lowercase())
+    };
     let mut seen = HashSet::new();
-    let definitions = words(text).filter(|word| seen.insert(*word)).take(MAX_WORDS).map(|word| {
-        let mut namesakes: Vec<_> =
-            snapshot.symbols_named(word).into_iter().map(|at| Symbol::at(snapshot, at)).collect();
+    let definitions = names.filter(|name| seen.insert(*name)).take(MAX_WORDS).map(|name| {
+        let namesakes = snapshot.symbols_named(name).into_iter().map(|at| Symbol::at(snapshot, at));
+        let mut namesakes: Vec<_> = namesakes.filter(|symbol| !is_stray(symbol)).collect();
         if namesakes.len() > MAX_NAMESAKES {
             namesakes.retain(is_in_setting);
         }
@@ -30,5 +50,5 @@ pub fn symbols(snapshot: &Snapshot, text: &str, setting: &str) -> Vec<Symbol> {
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| word.len() > 1)
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
 }

@@ -74,9 +74,9 @@ impl Evidence<'_> {
                 let text = &self.files[*file].1;
                 // From the last line up, since that is where a test failed.
                 let lines: Vec<_> = text.lines().take(span.end).skip(span.start).collect();
-                mentioned::symbols(snapshot, &lines.into_iter().rev().collect::<Vec<_>>().join("\n"), text)
+                mentioned::called_in(snapshot, &lines.into_iter().rev().collect::<Vec<_>>().join("\n"), text)
             });
-            let symbols: Vec<_> = in_spans.chain(mentioned::symbols(snapshot, mentions, mentions)).collect();
+            let symbols: Vec<_> = in_spans.chain(mentioned::in_prose(snapshot, mentions)).collect();
             (followed, mentions) = (self.spans.len(), "");
             for symbol in symbols {
                 let start = (symbol.line as usize).saturating_sub(1);
