@@ -3,12 +3,11 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Pid, PidfdFlags, Signal, kill_process, pidfd_open, pidfd_send_signal};
 
 use super::cgroup::Groups;
@@ -23,21 +22,15 @@ use crate::base::paths;
 /// namespace of its own, a command could mount its cgroup and lift its limits.
 const ISOLATION: &str = "--unshare-all --unshare-user --disable-userns --cap-drop ALL --die-with-parent --new-session \
                          --as-pid-1 --proc /proc --dev /dev --dir /var/tmp";
+/// Joins the cgroups before `--` and becomes bwrap, whose status pipe comes as stdin. A shell does this so that a
+/// server with a large index need not fork.
+const LAUNCHER: &str =
+    r#"while [ "$1" != -- ]; do echo 0 >"$1" || exit; shift; done; shift; exec "$@" 3>&0 </dev/null"#;
+
 pub(super) fn run(job: &Job, output: &mut Output) -> Result<(Ending, Vec<&'static str>)> {
-    let mut groups = Groups::new(job.folder, &job.limits)?;
+    let groups = Groups::new(job.folder, &job.limits)?;
     let (status, status_writer) = std::io::pipe().context("cannot make a pipe")?;
-    let mut command = command(job)?;
-    command.args(["--json-status-fd", &status_writer.as_raw_fd().to_string(), "--"]);
-    command.args(job.limits.prelude(&job.folder.name(), &groups.held, job.command));
-    let doors = std::mem::take(&mut groups.doors);
-    let enter = move || {
-        doors.iter().try_for_each(|door| rustix::io::write(door, b"0").map(drop))?;
-        Ok(fcntl_setfd(&status_writer, FdFlags::empty())?)
-    };
-    // SAFETY: between fork and exec the closure only makes system calls, on descriptors that it owns.
-    let spawned = unsafe { command.pre_exec(enter) }.spawn();
-    drop(command);
-    let mut child = spawned.map_err(|error| Backend::Bubblewrap.failed_to_start(&format!("bwrap: {error}")))?;
+    let mut child = command(job, &groups)?.stdin(status_writer).spawn().at("/bin/sh")?;
 
     // The sandbox's first process takes all the others with it, and ends only after them.
     let mut status = BufReader::new(status);
@@ -50,14 +43,16 @@ pub(super) fn run(job: &Job, output: &mut Output) -> Result<(Ending, Vec<&'stati
     Ok((stopped.unwrap_or(Ending::Exited(code)), groups.exceeded()))
 }
 
-fn command(job: &Job) -> Result<Command> {
+fn command(job: &Job, groups: &Groups) -> Result<Command> {
     let Job { sandbox, folder, .. } = job;
     let view = View::of(sandbox)?;
     // Found beforehand, since the command's own PATH starts inside the project.
     let program = paths::program("bwrap").filter(|program| !program.starts_with(&sandbox.root));
-    let mut command = Command::new(program.ok_or_else(|| Backend::Bubblewrap.failed_to_start("no bwrap is on PATH"))?);
+    let program = program.ok_or_else(|| Backend::Bubblewrap.failed_to_start("no bwrap is on PATH"))?;
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", LAUNCHER, "sh"]).args(&groups.doors).arg("--").arg(program);
     command.env_clear().envs(&view.variables).current_dir("/").process_group(0);
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
     command.args(ISOLATION.split(' ')).args(sandbox.settings.network.then_some("--share-net"));
     command.args(["--size", &job.limits.memory_bytes().to_string(), "--tmpfs", "/tmp"]);
 
@@ -89,6 +84,7 @@ fn command(job: &Job) -> Result<Command> {
         option("--tmp-overlay", &[&sandbox.root]);
     }
     option("--chdir", &[&sandbox.root]);
+    command.args(["--json-status-fd", "3", "--"]).args(job.limits.prelude(&folder.name(), &groups.held, job.command));
     Ok(command)
 }
 

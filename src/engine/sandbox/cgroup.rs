@@ -1,6 +1,6 @@
 //! Control groups, of either version: a group of its own for each run, where this user may make one.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -26,7 +26,7 @@ pub(super) struct Groups {
     /// The controllers whose limits are set.
     pub held: Vec<&'static str>,
     /// A process joins by writing `0` to each.
-    pub doors: Vec<File>,
+    pub doors: Vec<PathBuf>,
     folders: Vec<PathBuf>,
 }
 
@@ -38,12 +38,11 @@ impl Groups {
             let folder = parent.join(run.name());
             if !groups.folders.contains(&folder) {
                 run.note(&Note::Cgroup(folder.clone()))?;
-                // Moving one thread spares version 1 a global lock that takes many milliseconds.
-                let door = folder.join(if unified { "cgroup.procs" } else { "tasks" });
-                let Ok(door) = fs::create_dir(&folder).and_then(|()| File::options().write(true).open(door)) else {
+                if fs::create_dir(&folder).is_err() {
                     continue;
-                };
-                groups.doors.push(door);
+                }
+                // Moving one thread spares version 1 a global lock that takes many milliseconds.
+                groups.doors.push(folder.join(if unified { "cgroup.procs" } else { "tasks" }));
                 groups.folders.push(folder.clone());
             }
             let set = |file: &str, value: u64| fs::write(folder.join(file), value.to_string()).is_ok();

@@ -67,7 +67,7 @@ impl Spec<'_> {
         let memory = Some(self.limits.memory_bytes() as i64);
         let mut entrypoint = self.limits.prelude("sh", &[], self.command);
         Ok(ContainerCreateBody {
-            image: Some(engine.image_id(self.image)?),
+            image: Some(self.image.into()),
             cmd: Some(entrypoint.split_off(1)),
             entrypoint: Some(entrypoint),
             working_dir: Some(self.folder.to_string_lossy().into()),
@@ -118,7 +118,7 @@ pub(super) fn run(job: &Job, output: &mut Output) -> Result<Ending> {
     let overlay = overlay_options(folder, &sandbox.root)?;
     folder.note(&Note::Container { socket: engine.socket.clone(), name: name.clone() })?;
     engine.create_overlay(&name, &overlay)?;
-    engine.create(&name, body)?;
+    engine.create(&name, body).or_else(|error| engine.image_id(spec.image).and(Err(error)))?;
     engine.run(&name, output, job.watch)
 }
 
@@ -156,10 +156,11 @@ pub enum Condition {
 impl Standing {
     /// Changes nothing yet.
     pub fn new(engine: Engine, name: String, spec: &Spec) -> Result<Standing> {
-        let mut body = spec.body(&engine, None)?;
+        let image = engine.image_id(spec.image)?;
+        let mut body = ContainerCreateBody { image: Some(image.clone()), ..spec.body(&engine, None)? };
         let digest = sha256_hex(serde_json::to_vec(&body).context("cannot encode a container")?);
         body.labels = Some(HashMap::from([(SPEC_LABEL.to_owned(), digest)]));
-        Ok(Standing { engine, name, image: body.image.clone().unwrap_or_default(), limits: spec.limits, body })
+        Ok(Standing { engine, name, image, limits: spec.limits, body })
     }
 
     pub fn condition(&self) -> Result<Condition> {

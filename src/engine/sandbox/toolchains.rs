@@ -15,7 +15,7 @@ use crate::engine::git;
 
 const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /nix/store /sys/devices/system/cpu";
 /// How the names of the entries of /etc that programs need begin.
-const ETC: &str = "alternatives ld.so. ld-musl nsswitch.conf hosts localtime timezone mime.types os-release services \
+const ETC: &str = "alternatives ld.so.cache ld-musl nsswitch.conf hosts localtime timezone mime.types os-release services \
                    protocols fonts python java perl";
 const ETC_FILES: &str = "passwd group ssl/certs ssl/openssl.cnf pki/tls/certs pki/ca-trust ca-certificates \
                          maven/m2.conf maven/logging";

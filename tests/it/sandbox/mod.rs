@@ -80,7 +80,8 @@ impl Sandbox {
     }
 
     fn is_clean(&self) -> bool {
-        let is_empty = |podman: &Podman| podman.text(&["ps", "-aq"]) + &podman.text(&["volume", "ls", "-q"]) == "";
+        let is_empty =
+            |podman: &Podman| podman.text(&["ps", "-aq"]).is_empty() && podman.text(&["volume", "ls", "-q"]).is_empty();
         self.sleepers() == 0 && self.runs().is_empty() && self.podman.as_ref().is_none_or(is_empty)
     }
 }
