@@ -7,6 +7,7 @@ mod cpuset;
 mod provision;
 mod readiness;
 mod run;
+mod selection;
 mod settings;
 mod status;
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::batch::{Batch, Commit, Green, Verdict};
 use super::bisect::{self, Blame};
-use super::{Flags, Gate};
+use super::{Flags, Gate, selection};
 use crate::base::error::{AtPath, Code, Context, Result};
 use crate::base::task::Task;
 use crate::engine::git::Git;
@@ -132,7 +132,7 @@ impl Runner<'_> {
     fn judge(&self, batch: &mut Batch) -> Result<()> {
         let (head, settings) = (batch.head.commit.clone(), &self.gate.settings);
         let checkout = self.gate.check_out(&head)?;
-        (batch.tests, batch.selection) = self.select(batch, &checkout)?;
+        (batch.tests, batch.selection) = selection::select(batch, settings.command()?, &checkout, self.task);
         self.gate.save(batch)?;
         if let Some(failure) = self.step("tests", &head, settings.command()?, &batch.tests)? {
             let tests = batch.tests.clone();
@@ -150,17 +150,6 @@ impl Runner<'_> {
         batch.verdict = Verdict::Green;
         batch.last_green = Some(Green { commit: head, recipe: batch.recipe.clone() });
         Ok(())
-    }
-
-    /// The affected test files, or none for all, and why.
-    fn select(&self, batch: &Batch, _checkout: &Path) -> Result<(Vec<String>, String)> {
-        let doubt = match (&batch.base, &batch.last_green) {
-            _ if !self.gate.settings.command()?.contains("$@") => "the command takes no \"$@\"",
-            (None, _) | (_, None) => "no green commit is behind this one",
-            (_, Some(green)) if green.recipe != batch.recipe => "the image or the commands changed",
-            _ => "their reach is unknown",
-        };
-        Ok((Vec::new(), doubt.into()))
     }
 
     /// Tests an older commit, with all its tests if it lacks one of those that were chosen.

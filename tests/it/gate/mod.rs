@@ -188,6 +188,34 @@ fn blame_finds_every_place_in_a_batch() {
 
 #[test]
 #[ignore = "needs Podman"]
+fn runs_the_affected_tests_and_all_when_in_doubt() {
+    let gate = Gate::new(r#"command = 'printf "<%s>" "$@"; echo; ! grep broken a.py'"#);
+    let source = |name: &str, value: &str| format!("def {name}():\n    return '{value}'\n");
+    for (name, test) in [("a", "tests/test_a $(b).py"), ("b", "tests/test_b.py")] {
+        gate.world.write(test, format!("from {name} import {name}\n\ndef test_it():\n    assert {name}()\n"));
+        gate.commit(&format!("{name}.py"), &source(name, "old"));
+    }
+    assert_eq!(gate.run("green")["tests"], json!([]));
+
+    gate.commit("b.py", &source("b", "new"));
+    assert_eq!(gate.run("green")["tests"], json!(["tests/test_b.py"]));
+
+    let bad = gate.commit("a.py", &source("a", "broken"));
+    let red = gate.run("red");
+    assert_eq!(red["first_bad"]["commit"], bad);
+    assert!(log_of(&red).contains("\n<tests/test_a $(b).py>\n"), "{}", log_of(&red));
+
+    gate.commit("a.py", &source("a", "mended"));
+    gate.commit("data.csv", "1\n");
+    let doubtful = gate.run("green");
+    assert!(
+        doubtful["tests"] == json!([]) && doubtful["selection"].as_str().unwrap().contains("data.csv"),
+        "{doubtful}"
+    );
+}
+
+#[test]
+#[ignore = "needs Podman"]
 fn no_commit_is_blamed_without_evidence() {
     let gate = Gate::new("command = 'test ! -e flaky || ! mkdir /cache/failed-once'");
     gate.run("green");
