@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::mounts::Guard;
 use super::output::Output;
-use super::run_folder::{Note, RunFolder};
+use super::run_folder::{LAST_REQUEST, Note, RunFolder};
 use super::{Backend, Ending, Engine, Job, Limits, Watch, toolchains};
 use crate::base::error::{AtPath, Code, Context, Result};
 use crate::base::sha256_hex;
@@ -176,8 +176,13 @@ impl Standing {
     pub fn converge(&self) -> Result<Condition> {
         let found = self.condition()?;
         if found != Condition::Current {
-            self.engine.remove(&self.name)?;
-            self.engine.create(&self.name, self.body.clone())?;
+            let replace =
+                || self.engine.remove(&self.name).and_then(|()| self.engine.create(&self.name, self.body.clone()));
+            // The sweep after a killed run may be removing the old one at this moment.
+            replace().or_else(|_| {
+                std::thread::sleep(LAST_REQUEST);
+                replace()
+            })?;
         }
         Ok(found)
     }

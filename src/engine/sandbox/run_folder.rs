@@ -19,7 +19,7 @@ use crate::base::{atomic_file, paths, random_hex};
 
 const NOTES: &str = "notes";
 /// An engine finishes a request after its sender died, so a container can appear this much later.
-const LAST_REQUEST: Duration = Duration::from_secs(2);
+pub(super) const LAST_REQUEST: Duration = Duration::from_secs(2);
 
 pub(super) struct RunFolder {
     pub path: PathBuf,

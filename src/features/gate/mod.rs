@@ -64,8 +64,8 @@ impl Gate {
     fn lock(&self) -> Result<File> {
         atomic_file::create_private_dir(&self.folder)?;
         let lock = File::open(&self.folder).at(&self.folder)?;
-        // `gate status` holds it for an instant.
-        for _ in 0..20 {
+        // `gate status` holds it for an instant, which a loaded machine can stretch.
+        for _ in 0..200 {
             if lock.try_lock().is_ok() {
                 return Ok(lock);
             }

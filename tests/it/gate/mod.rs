@@ -53,8 +53,9 @@ impl Gate {
     /// Starts a run, and waits until its tests have printed `waiting`.
     fn start(&self) -> Child {
         let last = self.status()["log"].take();
-        let child = self.world.command(&["gate", "run"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = self.world.command(&["gate", "run"]).stdout(Stdio::null()).spawn().unwrap();
         eventually("the tests start", || {
+            assert_eq!(child.try_wait().unwrap(), None, "the run ended early");
             let batch = self.status();
             batch["log"] != last && batch["verdict"] == "running" && log_of(&batch).contains("waiting")
         });
