@@ -4,7 +4,6 @@
 //! the cache. A language's extractor writes them through a [`Builder`].
 
 mod builder;
-mod finish;
 mod records;
 
 use std::ops::Range;
@@ -151,7 +150,7 @@ impl<'a> Facts<'a> {
     pub fn defs_named(&self, scope: ScopeId, name: NameId) -> &'a [DefId] {
         let key = |&id: &DefId| (self.def(id).scope, self.def(id).name);
         let rest = &self.by_scope[self.by_scope.partition_point(|id| key(id) < (scope, name))..];
-        &rest[..rest.iter().take_while(|id| key(id) == (scope, name)).count()]
+        &rest[..rest.partition_point(|id| key(id) == (scope, name))]
     }
 
     /// The definitions of one kind in a definition's body, in source order.

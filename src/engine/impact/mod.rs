@@ -233,7 +233,7 @@ impl<'r, 's> Impact<'r, 's> {
                         && (meaning.unsure || meaning.defs().any(|def| resolver.owner(def).is_some()))
             };
         let is_registered = rules.dynamic && !resolver.def(def).is(Flags::PROPERTY) && decorators.any(registers);
-        let Some(owner) = resolver.owner(def) else {
+        let Some(_owner) = resolver.owner(def) else {
             let is_reflected = is_unused && rules.reflection.iter().any(|word| facts.find_name(word).is_some());
             return is_nested
                 || is_registered

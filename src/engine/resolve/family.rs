@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashSet;
 
-use super::lookup::Query;
+use super::meaning::Query;
 use super::types::Ty;
 use super::{DefRef, Resolver};
 use crate::base::error::{Code, Result};

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::lookup::{Found, Meaning, Query};
+use super::meaning::{Found, Meaning, Query};
 use super::types::{Callable, Env, Ty};
 use super::{DefRef, Resolver};
 use crate::engine::facts::{DefId, Expr, ExprId, Flags, Kind, Op, Role};

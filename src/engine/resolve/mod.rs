@@ -1,15 +1,20 @@
 //! The one resolver: what each name means, worked out on demand from the facts of the files involved.
 //!
-//! [`lookup`] finds bare names and module members, [`members`] those of values, and [`infer`] and [`calls`] the types
+//! [`lookup`] finds bare names, [`modules`] their members, [`members`] those of values, and [`infer`] and [`calls`] the types
 //! that both need. On top of them, [`family`] groups definitions and [`references`] sorts a name's occurrences into
 //! resolved, possible and ruled out. Whatever cannot be worked out is unknown, never guessed. No language is named here.
 
+mod ancestry;
 mod calls;
 mod edges;
+mod extensions;
 mod family;
 mod infer;
 mod lookup;
+mod meaning;
 mod members;
+mod modules;
+mod overloads;
 mod references;
 mod renaming;
 mod site;
@@ -24,7 +29,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::edges::{Edge, dependencies_of, file_graph};
 pub use self::family::Target;
-pub use self::lookup::Meaning;
+pub use self::meaning::Meaning;
 pub use self::references::Hit;
 pub use self::renaming::{Outside, Position, Renaming, Rival};
 pub use self::site::{Site, SiteKind, sites};
@@ -52,9 +57,9 @@ pub struct Resolver<'s> {
     steps: Cell<usize>,
     meanings: Memo<(FileId, ExprId), Rc<Meaning<'s>>>,
     types: Memo<(FileId, ExprId), Ty<'s>>,
-    ancestries: Memo<DefRef, Rc<members::Ancestry<'s>>>,
-    extensions: Memo<FamilyName<'s>, Rc<[members::Extension<'s>]>>,
-    implementations: Memo<DefRef, Rc<[members::Extension<'s>]>>,
+    ancestries: Memo<DefRef, Rc<ancestry::Ancestry<'s>>>,
+    extensions: Memo<FamilyName<'s>, Rc<[extensions::Extension<'s>]>>,
+    implementations: Memo<DefRef, Rc<[extensions::Extension<'s>]>>,
     /// Each with its namespace.
     top_level: Memo<FamilyName<'s>, Rc<[(String, DefRef)]>>,
     partial_classes: Memo<(&'static str, &'s str), Rc<[(String, DefRef)]>>,

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::lookup::Query;
+use super::meaning::Query;
 use super::types::Ty;
 use super::{DefRef, Meaning, Resolver, SiteKind, Target};
 use crate::base::text;

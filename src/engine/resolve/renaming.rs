@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::lookup::Query;
+use super::meaning::Query;
 use super::types::Ty;
 use super::{DefRef, Hit, Meaning, Resolver, SiteKind, Target};
 use crate::engine::facts::{DefId, Expr, ExprId, Flags, Kind, Op, Role, ScopeId, ScopeKind};

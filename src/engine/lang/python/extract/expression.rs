@@ -1,6 +1,7 @@
 //! Python's expressions and annotations.
 
-use super::{Binding, assignment, bind, exported_names, loop_header, signature_and_body, statement, variable_scope};
+use super::binding::{Binding, assignment, bind, exported_names, loop_header};
+use super::{signature_and_body, statement, variable_scope};
 use crate::engine::facts::{Builder, ESCAPED, ExprId, Flags, Kind, Op, Role, ScopeKind};
 use crate::engine::lang::{AWAITED, Node};
 

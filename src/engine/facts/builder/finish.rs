@@ -1,7 +1,8 @@
 //! From what a builder collected to the arrays that are stored.
 
-use super::records::*;
-use super::{Builder, ESCAPED, Facts};
+use super::Builder;
+use crate::engine::facts::records::*;
+use crate::engine::facts::{ESCAPED, Facts};
 
 impl Builder<'_> {
     /// Where overloads are told apart by their arguments, `keeps_calls` keeps every call.

@@ -1,0 +1,78 @@
+//! The answer to a lookup.
+
+use super::DefRef;
+use super::types::{Env, Ty};
+use crate::engine::facts::Role;
+use crate::engine::index::FileId;
+use crate::engine::lang::Place;
+
+/// All that a name may mean at one place.
+#[derive(Clone, Default)]
+pub struct Meaning<'s> {
+    /// Definitions, with imports followed to their ends.
+    pub(super) found: Vec<Found<'s>>,
+    /// What is no definition: modules, and what libraries have.
+    pub(super) others: Vec<Ty<'s>>,
+    /// The type that a check has narrowed the value to.
+    pub(super) narrowed: Option<Ty<'s>>,
+    /// It may also mean something that could not be worked out.
+    pub unsure: bool,
+    /// It means just one of the definitions, and which is not known.
+    pub ambiguous: bool,
+    /// An import gave the definition another name on the way.
+    pub aliased: bool,
+    /// Nothing defines the name.
+    pub unbound: bool,
+    /// It is a member of a library's type, which a project's type may extend or implement.
+    pub overridable: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Found<'s> {
+    pub def: DefRef,
+    pub env: Env<'s>,
+    /// Whether it was reached through a value, which is then its receiver.
+    pub is_bound: bool,
+}
+
+impl<'s> Meaning<'s> {
+    pub(super) fn unsure() -> Meaning<'s> {
+        Meaning { unsure: true, ..Meaning::default() }
+    }
+
+    pub(super) fn of(other: Ty<'s>) -> Meaning<'s> {
+        if other == Ty::Unknown { Meaning::unsure() } else { Meaning { others: vec![other], ..Meaning::default() } }
+    }
+
+    pub fn defs(&self) -> impl Iterator<Item = DefRef> {
+        self.found.iter().map(|found| found.def)
+    }
+
+    /// The modules that it means.
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        self.others.iter().filter_map(|other| if let Ty::Module(place) = other { Some(place) } else { None })
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.found.is_empty() && self.others.is_empty()
+    }
+
+    pub(super) fn absorb(&mut self, other: Meaning<'s>) {
+        self.found.extend(other.found);
+        self.others.extend(other.others);
+        self.narrowed = self.narrowed.take().or(other.narrowed);
+        self.unsure |= other.unsure;
+        self.ambiguous |= other.ambiguous;
+        self.aliased |= other.aliased;
+        self.unbound |= other.unbound;
+        self.overridable |= other.overridable;
+    }
+}
+
+/// A name being looked for.
+#[derive(Clone, Copy)]
+pub(super) struct Query<'s> {
+    pub name: &'s str,
+    pub role: Role,
+    pub from: FileId,
+}
