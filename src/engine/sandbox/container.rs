@@ -12,7 +12,7 @@ use super::mounts::Guard;
 use super::output::Output;
 use super::run_folder::{LAST_REQUEST, Note, RunFolder};
 use super::{Backend, Ending, Engine, Job, Limits, Watch, toolchains};
-use crate::base::error::{AtPath, Code, Context, Result};
+use crate::base::error::{AtPath, Code, Context, Error, Result};
 use crate::base::sha256_hex;
 use crate::base::task::Task;
 
@@ -174,17 +174,19 @@ impl Standing {
 
     /// Makes the container match its spec, and says how it was. Nobody else may be running it.
     pub fn converge(&self) -> Result<Condition> {
-        let found = self.condition()?;
-        if found != Condition::Current {
-            let replace =
-                || self.engine.remove(&self.name).and_then(|()| self.engine.create(&self.name, self.body.clone()));
-            // The sweep after a killed run may be removing the old one at this moment.
-            replace().or_else(|_| {
-                std::thread::sleep(LAST_REQUEST);
-                replace()
-            })?;
-        }
-        Ok(found)
+        let attempt = || {
+            let found = self.condition()?;
+            if found != Condition::Current {
+                self.engine.remove(&self.name)?;
+                self.engine.create(&self.name, self.body.clone())?;
+            }
+            Ok(found)
+        };
+        // The sweep after a killed run may be removing the old one, and Podman then fails even to inspect it.
+        attempt().or_else(|_: Error| {
+            std::thread::sleep(LAST_REQUEST);
+            attempt()
+        })
     }
 
     /// Runs its command once, with the output going to `log`.
