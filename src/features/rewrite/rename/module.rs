@@ -168,7 +168,7 @@ fn mend_family(draft: &mut Draft, resolver: &Resolver, language: &'static Langua
         let damaged = syntax
             .errors
             .iter()
-            .flat_map(|&[start, end]| stems.iter().filter_map(move |stem| Some((start as usize, end as usize, stem))));
+            .flat_map(|&[start, end]| stems.iter().map(move |stem| (start as usize, end as usize, stem)));
         let damaged: Vec<_> = damaged
             .filter_map(|(start, end, stem)| Some((start + file.text.get(start..end)?.find(stem)?, None)))
             .collect();

@@ -64,7 +64,7 @@ pub fn read(project: &Project, plan: &str) -> Result<Vec<Step>> {
     }
     match steps.len() {
         0 => Err(invalid("it lists nothing".into())),
-        ..=MAX_STEPS => Ok(steps),
+        1..=MAX_STEPS => Ok(steps),
         _ => Err(Code::TooLarge.error(format!("{origin} has over {MAX_STEPS} steps"), "split it")),
     }
 }
