@@ -78,6 +78,13 @@ pub fn clip(text: &str, max_chars: usize) -> Cow<'_, str> {
     text.chars().take(max_chars.saturating_sub(1)).chain(['…']).collect::<String>().into()
 }
 
+/// A Markdown code block that `text` cannot end, without a line end after it.
+pub fn fenced(language: &str, text: &str) -> String {
+    let longest_run = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches(['\n', '\r']))
+}
+
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     let suffix = match number {

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use super::quote::{Prompt, render_cut};
 use crate::base::error::Result;
-use crate::engine::facts::ExprId;
 use crate::engine::llm::{Model, Role};
 use crate::engine::resolve::{DefRef, Resolver, SiteKind, sites};
 use crate::engine::symbols::Symbol;
@@ -117,18 +116,9 @@ fn source(resolver: &Resolver, def: DefRef) -> Result<String> {
 
 /// The project's symbols that a definition is known to call, each once.
 fn callees(resolver: &Resolver, def: DefRef) -> Vec<DefRef> {
-    let facts = resolver.facts(def.file);
-    let body = facts.outlined(def.id).map_or(0..0, |entry| entry.start..entry.end);
-    let calls = facts
-        .exprs
-        .iter()
-        .zip(0..)
-        .filter(|(expr, _)| body.contains(&expr.at) && SiteKind::from(expr.role()) == SiteKind::Call);
-    let meanings = calls.map(|(_, id)| resolver.meaning(def.file, ExprId(id))).filter(|meaning| !meaning.unsure);
-    let mut callees: Vec<_> = meanings.flat_map(|meaning| meaning.defs().collect::<Vec<_>>()).collect();
-    callees.retain(|callee| {
-        *callee != def && !resolver.is_prelude(callee.file) && resolver.facts(callee.file).outlined(callee.id).is_some()
-    });
+    let (edges, _) = resolver.uses(def);
+    let calls = edges.iter().filter(|edge| edge.hit.kind == SiteKind::Call && !edge.is_possible);
+    let mut callees: Vec<_> = calls.map(|edge| edge.used).filter(|&callee| callee != def).collect();
     callees.sort();
     callees.dedup();
     callees

@@ -1,14 +1,7 @@
-//! Other people's text inside Markdown and prompts.
+//! Other people's text inside prompts.
 
-use crate::base::text::{clip, one_line};
+use crate::base::text::{clip, fenced, one_line};
 use crate::verb::Text;
-
-/// A code block that `text` cannot end.
-pub fn fenced(text: &str) -> String {
-    let longest_run = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run.max(2) + 1);
-    format!("{fence}\n{}\n{fence}\n", text.trim_end_matches(['\n', '\r']))
-}
 
 /// A prompt made of sections, the most needed first, that keeps to a budget and says what it cut.
 pub struct Prompt {
@@ -30,7 +23,7 @@ impl Prompt {
     /// Adds a section whole, whatever the budget: half a request is another request.
     pub fn state(&mut self, title: &str, body: &str) {
         if !body.trim().is_empty() {
-            self.text += &format!("# {title}\n{}\n", fenced(body));
+            self.text += &format!("# {title}\n{}\n\n", fenced("", body));
             self.room = self.room.saturating_sub(title.len() + body.chars().count());
         }
     }

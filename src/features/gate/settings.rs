@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::config::{Config, Section};
 use crate::base::error::{AtPath, Code, Error, Result};
 use crate::base::paths;
-use crate::engine::sandbox;
+use crate::engine::{git, sandbox};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -108,11 +108,7 @@ impl Settings {
         if path.is_absolute() {
             return Ok(path.canonicalize().unwrap_or(path).display().to_string());
         }
-        let user = given.split_once("://").and_then(|(_, rest)| Some(rest.split('/').next()?.rsplit_once('@')?.0));
-        if user.is_some_and(|user| user.contains(':') || given.starts_with("http")) {
-            let hint = "take it out, and let a git credential helper or an SSH key supply it";
-            return Err(Code::InvalidArgument.error("the gate's repository URL holds a credential", hint));
-        }
+        git::refuse_credentials(given)?;
         let hint = "set `gate.repository` to an absolute path or a URL";
         let relative = || Code::InvalidArgument.error(format!("the repository {given} is a relative path"), hint);
         given.contains(':').then(|| given.to_owned()).ok_or_else(relative)

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use crate::base::text::fenced;
 use crate::verb::{Prompt, Toolset};
 
 pub const PROMPT: Prompt = Prompt {
@@ -15,10 +16,7 @@ pub const PROMPT: Prompt = Prompt {
 fn render(arguments: &Map<String, Value>) -> String {
     let given = |name| arguments.get(name).and_then(Value::as_str).filter(|text| !text.trim().is_empty());
     let change = given("diff").map_or("The change is whatever is uncommitted in this project.".into(), |diff| {
-        // A fence longer than any in the diff keeps it text.
-        let longest = diff.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
-        let fence = "`".repeat(3.max(longest + 1));
-        format!("The change:\n\n{fence}diff\n{diff}\n{fence}")
+        format!("The change:\n\n{}", fenced("diff", diff))
     });
     format!(
         "Review a change. Focus: {}.\n\n\

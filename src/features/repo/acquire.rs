@@ -115,10 +115,9 @@ fn located(source: &str, call: &Call) -> Result<String> {
         let folder = folder.join(".").canonicalize().at(source)?;
         return Ok(folder.to_string_lossy().into_owned());
     }
-    let (scheme, rest) = source.split_once("://").unwrap_or_default();
-    let user = rest.split('/').next().and_then(|authority| authority.rsplit_once('@')).map(|(user, _)| user);
-    if user.is_some_and(|user| user.contains(':') || scheme.to_lowercase().starts_with("http")) || rest.contains('?') {
-        let message = "the URL may hold a credential, which would be stored and would show in the process list";
+    git::refuse_credentials(source)?;
+    if source.split_once("://").is_some_and(|(_, rest)| rest.contains('?')) {
+        let message = "the URL's query may hold a credential, which would be stored and would show in the process list";
         return Err(Code::InvalidArgument.error(message, "leave it out, and use a git credential helper or an ssh key"));
     }
     Ok(source.trim_end_matches('/').to_owned())

@@ -215,7 +215,8 @@ fn a_design_is_grounded_in_the_project_and_writes_nothing() {
         "floats for money",
         "the cart lock",
         "shop/views.py:3 function checkout",
-        "shop/ (python, 2 files): store.py views.py",
+        "folders: shop/ 2\nshop/store.py (used by 1)\n",
+        "shop/views.py (used by 0)\n",
     ];
     assert!(parts.iter().all(|part| prompt.contains(part)) && !prompt.contains("libvips"), "{prompt}");
     assert_eq!(world.git(&["status", "--porcelain"]), "");

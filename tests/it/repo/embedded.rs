@@ -222,3 +222,16 @@ fn django_is_acquired_with_its_own_licence() {
     let reply = world.json(&[&["repo", "read", "django", &commit], &paths[..]].concat());
     assert!(paths.len() > 100 && paths.iter().all(|path| reply["files"][path] == world.read(django.join(path))));
 }
+
+#[test]
+fn a_url_that_may_hold_a_credential_is_refused_before_it_is_used() {
+    let (world, server) = (World::new(""), HttpServer::scripted(vec![HttpReply::json(404, json!({}))]));
+    let host = server.url.trim_start_matches("http://");
+    for url in
+        [format!("http://me:hunter2@{host}/r"), format!("HTTP://hunter2@{host}/r"), format!("http://{host}/r?hunter2")]
+    {
+        let error = world.error("INVALID_ARGUMENT", &["repo", "acquire", &url]).to_string();
+        assert!(error.contains("a credential") && !error.contains("hunter2"), "{error}");
+    }
+    assert!(server.requests().is_empty());
+}

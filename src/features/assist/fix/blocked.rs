@@ -7,9 +7,8 @@ use serde::Serialize;
 
 use super::Trial;
 use crate::base::error::{AtPath, Result};
-use crate::base::text::{self, one_line};
+use crate::base::text::{self, fenced, one_line};
 use crate::base::{atomic_file, paths, sha256_hex};
-use crate::features::assist::quote::fenced;
 
 const REPORT: &str = "BLOCKED.md";
 /// A report without this first line is somebody else's, and is neither replaced nor removed.
@@ -57,14 +56,14 @@ pub fn write(root: &Path, step: &str, command: &str, trial: &Trial) -> Result<Bl
         );
     }
     let report = format!(
-        "{MARK}\n# Blocked: {}\n\nAt {:.0}. None of these attempts was applied.\n\n## Command\n\n{}\n## Last error\n\n{}\n\
+        "{MARK}\n# Blocked: {}\n\nAt {:.0}. None of these attempts was applied.\n\n## Command\n\n{}\n\n## Last error\n\n{}\n\n\
          ## Attempts\n\n| # | Outcome | Exit code | Seconds | Summary |\n|---|---|---|---|---|\n{table}\n\
          The patches are in `{}`; each builds on those before it that were not rejected.\n\n\
          Fix the error by hand, or run the loop again with more context or a first patch.\n",
         one_line(step, 200),
         jiff::Timestamp::now(),
-        fenced(command),
-        fenced(&trial.error_summary()),
+        fenced("", command),
+        fenced("", &trial.error_summary()),
         patch_log.display(),
     );
     atomic_file::create_private_dir(patch_log.parent().unwrap_or(&patch_log))?;
