@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 TOOLS = Path(os.environ.get("LATHE_TEST_TOOLS", REPOSITORY / "target/tools"))
@@ -153,7 +153,7 @@ class Server:
             raise RuntimeError(text)
         return text
 
-    def __enter__(self) -> "Server":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

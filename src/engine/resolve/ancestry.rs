@@ -93,6 +93,25 @@ impl<'s> Resolver<'s> {
             .collect()
     }
 
+    /// The classes that have this one among their ancestors.
+    pub(super) fn embedders(&self, class: DefRef) -> Rc<[DefRef]> {
+        let collect = || {
+            let files = self.mentioning(self.name(class), class.file).into_iter();
+            let symbols =
+                files.flat_map(|file| self.facts(file).outline.iter().map(move |entry| DefRef { file, id: entry.def }));
+            let direct: Vec<_> =
+                symbols.filter(|&outer| self.kind(outer).is_class() && self.parents(outer).contains(&class)).collect();
+            direct
+                .iter()
+                .flat_map(|&outer| self.embedders(outer).to_vec())
+                .chain(direct.iter().copied())
+                .collect::<std::collections::BTreeSet<_>>()
+                .into_iter()
+                .collect()
+        };
+        self.memo(&self.embedders, class, collect).unwrap_or_default()
+    }
+
     fn inherit(&self, ancestry: &mut Ancestry<'s>, base: &Ty<'s>) {
         match base {
             Ty::Instance(base, env) => {

@@ -56,14 +56,7 @@ impl<'s> Resolver<'s> {
             .filter(|(expr, _)| expr.is_occurrence() && span.contains(&expr.at))
         {
             let meaning = self.meaning(file, id);
-            let hit = Hit {
-                file,
-                at: expr.at,
-                length: facts.name(expr.name()).len() as u32,
-                kind: expr.role().into(),
-                expr: id,
-                aliased: false,
-            };
+            let hit = Hit { file, at: expr.at, kind: expr.role().into(), expr: id, aliased: false };
             let mut symbols: Vec<_> = meaning
                 .defs()
                 .filter(|def| !self.is_prelude(def.file) && self.facts(def.file).outlined(def.id).is_some())

@@ -58,7 +58,8 @@ impl<'s> Resolver<'s> {
                 || self.is_subject(subject, value, nesting + 1)
         };
         match (subject, value) {
-            _ if nesting > 2 => true,
+            // References are taken for what they point to, so `impl Read for &mut R` looks like a blanket that needs itself.
+            _ if nesting > 2 => !matches!(subject, Ty::Parameter(parameter) if self.def(*parameter).ty.is_some()),
             (Ty::Union(subjects), _) => subjects.iter().any(|subject| self.is_subject(subject, value, nesting)),
             (Ty::Parameter(parameter), _) => {
                 self.upper_bound(*parameter).alternatives().iter().all(|bound| match bound {

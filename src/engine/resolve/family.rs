@@ -202,6 +202,8 @@ impl<'s> Resolver<'s> {
             .filter(|&def| self.owner(def).is_some() && is_overridable(def) && self.is_alike(primary, def))
             .collect();
         let query = Query { name, role: Role::Implicit, from: primary.file };
+        // An associated type is one name in all implementations, even of a library's trait.
+        let is_associated_type = self.kind(primary) == Kind::Type;
         let members_above = |class: DefRef| -> Vec<DefRef> {
             let own = |(class, _): &(DefRef, _)| {
                 self.own_members(*class, query, true).into_iter().map(|id| DefRef { id, ..*class }).collect::<Vec<_>>()
@@ -210,7 +212,7 @@ impl<'s> Resolver<'s> {
                 .ancestry(class)
                 .classes
                 .iter()
-                .filter(|(class, _)| !self.is_prelude(class.file))
+                .filter(|(class, _)| is_associated_type || !self.is_prelude(class.file))
                 .flat_map(own)
                 .collect::<Vec<_>>();
             above.into_iter().filter(|&def| is_overridable(def) && self.is_alike(primary, def)).collect()
@@ -286,20 +288,27 @@ impl<'s> Resolver<'s> {
                 .collect();
             let conforms = move |member: &DefRef| {
                 let Some(owner) = self.owner(*member).filter(|&owner| owner != interface) else { return false };
-                let value = self.receiver_in(owner);
                 let arity = |def: DefRef| {
                     self.inside(def, Kind::Parameter)
                         .into_iter()
                         .filter(|&parameter| !self.def(parameter).is(Flags::RECEIVER))
                         .count()
                 };
-                required.iter().all(|&needed| {
-                    let found =
-                        self.member(&value, Query { name: self.name(needed), role: Role::Read, from: owner.file });
-                    found.defs().any(|def| {
-                        self.rules(def.file).dynamic || self.kind(def).is_function() && arity(def) == arity(needed)
-                    }) || found.overridable && found.found.is_empty()
-                })
+                let has_all = |value: &Ty<'s>| {
+                    required.iter().all(|&needed| {
+                        let found =
+                            self.member(value, Query { name: self.name(needed), role: Role::Read, from: owner.file });
+                        found.defs().any(|def| {
+                            self.rules(def.file).dynamic || self.kind(def).is_function() && arity(def) == arity(needed)
+                        }) || found.overridable && found.found.is_empty()
+                    })
+                };
+                // A struct that embeds the method's type may add what else is asked for.
+                let embedded = self.subject(owner).filter(|_| self.rules(owner.file).embedding);
+                has_all(&self.receiver_in(owner))
+                    || embedded.is_some_and(|inner| {
+                        self.embedders(inner).iter().any(|&outer| has_all(&self.own_instance(outer)))
+                    })
             };
             members.iter().copied().filter(conforms).map(move |member| [asked, member])
         })

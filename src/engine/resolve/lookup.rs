@@ -146,7 +146,9 @@ impl<'s> Resolver<'s> {
     /// Turns definitions into a meaning: imports are followed, and what the role cannot mean is dropped.
     pub(super) fn follow(&self, file: FileId, defs: &[DefId], query: Query<'s>) -> Meaning<'s> {
         let (facts, mut meaning) = (self.facts(file), Meaning::default());
-        for &id in defs {
+        // In `mod a; use self::a::a;` the path's `a` is the module, and must not wait for the import.
+        let is_module = query.role == Role::Type && defs.iter().any(|&id| facts.def(id).kind() == Kind::Module);
+        for &id in defs.iter().filter(|&&id| !is_module || facts.def(id).kind() != Kind::Import) {
             let def = facts.def(id);
             if def.kind() != Kind::Import {
                 meaning.found.push(Found { def: DefRef { file, id }, env: Env::default(), is_bound: false });

@@ -82,6 +82,13 @@ impl<'s> Resolver<'s> {
                 ),
                 Ty::Foreign(..) if rules.opaque_libraries => value.clone(),
                 Ty::Foreign(..) | Ty::Unknown | Ty::Outside(..) => Ty::Unknown,
+                Ty::Instance(class, _)
+                    if !self.is_prelude(class.file)
+                        && position.is_none()
+                        && let Some(result) = operator() =>
+                {
+                    result
+                }
                 _ => {
                     match declared(value, query.name).or_else(|| declared(value, pseudo).filter(|_| position.is_some()))
                     {

@@ -58,6 +58,7 @@ pub struct Resolver<'s> {
     meanings: Memo<(FileId, ExprId), Rc<Meaning<'s>>>,
     types: Memo<(FileId, ExprId), Ty<'s>>,
     ancestries: Memo<DefRef, Rc<ancestry::Ancestry<'s>>>,
+    embedders: Memo<DefRef, Rc<[DefRef]>>,
     extensions: Memo<FamilyName<'s>, Rc<[extensions::Extension<'s>]>>,
     implementations: Memo<DefRef, Rc<[extensions::Extension<'s>]>>,
     /// Each with its namespace.
@@ -76,21 +77,20 @@ const MAX_DEPTH: usize = 500;
 
 impl<'s> Resolver<'s> {
     pub fn new(snapshot: &'s Snapshot) -> Resolver<'s> {
-        let (depth, steps, meanings, types, ancestries, extensions, implementations, top_level) = Default::default();
-        let facts = vec![OnceCell::new(); snapshot.file_count() + MAX_LANGUAGES];
         Resolver {
             snapshot,
             workspace: Files::new(snapshot),
-            facts,
-            depth,
-            steps,
-            meanings,
-            types,
-            ancestries,
-            extensions,
-            implementations,
-            top_level,
+            facts: vec![OnceCell::new(); snapshot.file_count() + MAX_LANGUAGES],
+            depth: Cell::default(),
+            steps: Cell::default(),
+            meanings: Memo::default(),
+            types: Memo::default(),
+            ancestries: Memo::default(),
+            embedders: Memo::default(),
             partial_classes: Memo::default(),
+            extensions: Memo::default(),
+            implementations: Memo::default(),
+            top_level: Memo::default(),
         }
     }
 

@@ -15,7 +15,6 @@ use crate::engine::lang::{MAX_SOURCE_BYTES, Place, file_name, folder_of};
 pub struct Hit {
     pub file: FileId,
     pub at: u32,
-    pub length: u32,
     pub kind: SiteKind,
     /// The occurrence; [`ExprId::NONE`] for a definition.
     pub expr: ExprId,
@@ -84,14 +83,7 @@ impl<'s> Resolver<'s> {
     ) -> Vec<(&'s str, Option<FileId>)> {
         let (facts, mut imported) = (self.facts(file), Vec::new());
         let Some(name_id) = facts.find_name(name) else { return Vec::new() };
-        let hit = |at, kind, expr, aliased| Hit {
-            file,
-            at,
-            length: name.len() as u32,
-            kind,
-            expr,
-            aliased: aliased || name != target.name,
-        };
+        let hit = |at, kind, expr, aliased| Hit { file, at, kind, expr, aliased: aliased || name != target.name };
         for (expr, id) in
             facts.exprs.iter().zip((0..).map(ExprId)).filter(|(expr, _)| expr.name() == name_id && expr.has_name())
         {
@@ -127,11 +119,9 @@ impl<'s> Resolver<'s> {
                 // `import name from` spells the name that the module's default has.
                 if !def.is(Flags::IMPLICIT) && !facts.expr(def.value).is_occurrence() {
                     let own = self.name(at);
-                    references.resolved.push(Hit {
-                        length: own.len() as u32,
-                        aliased: own != target.name,
-                        ..hit(def.at, SiteKind::Import, def.value, false)
-                    });
+                    references
+                        .resolved
+                        .push(Hit { aliased: own != target.name, ..hit(def.at, SiteKind::Import, def.value, false) });
                 }
             } else if def.name == name_id && name == target.name && !def.is(Flags::IMPLICIT) {
                 let is_other_part = self.owner(at) == self.owner(target.primary) || self.owner(at).is_none();
@@ -215,6 +205,7 @@ impl<'s> Resolver<'s> {
             Op::Text => {
                 is_top_level && is_reachable && (expr.operand().is_some() || self.knows_module(file, primary.file))
             }
+            _ if is_member && self.lacks_receiver(primary) => self.is_path(file, expr.operand()),
             _ if is_member => {
                 (rules.admits_member)(expr.role(), kind) || kind != Kind::Field && self.is_path(file, expr.operand())
             }
@@ -238,6 +229,13 @@ impl<'s> Resolver<'s> {
                 ) || self.is_literal_object(file, expr.operand())
             }
         }
+    }
+
+    /// Whether a method can only be called through its type, where methods name their receiver.
+    fn lacks_receiver(&self, def: DefRef) -> bool {
+        let has_receiver =
+            self.inside(def, Kind::Parameter).first().is_some_and(|&first| self.def(first).is(Flags::RECEIVER));
+        self.rules(def.file).sealed_modules && self.kind(def) == Kind::Method && !has_receiver
     }
 
     fn escapes(&self, target: &Target<'s>) -> bool {
@@ -335,14 +333,7 @@ impl<'s> Resolver<'s> {
             {
                 let is_local =
                     expr.op() == Op::Name && self.meaning(file, id).defs().any(|def| !self.is_prelude(def.file));
-                let hit = Hit {
-                    file,
-                    at: expr.at,
-                    length: name.len() as u32,
-                    kind: expr.role().into(),
-                    expr: id,
-                    aliased: false,
-                };
+                let hit = Hit { file, at: expr.at, kind: expr.role().into(), expr: id, aliased: false };
                 match expr.op() {
                     _ if is_local => references.ruled_out += 1,
                     Op::Name | Op::Member

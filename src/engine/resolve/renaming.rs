@@ -74,18 +74,10 @@ impl<'s> Resolver<'s> {
                 }
             }
         };
-        let definition = |def: DefRef, kind| Hit {
-            file: def.file,
-            at: self.def(def).at,
-            length: target.name.len() as u32,
-            kind,
-            expr: ExprId::NONE,
-            aliased: false,
-        };
+        let definition =
+            |def: DefRef, kind| Hit { file: def.file, at: self.def(def).at, kind, expr: ExprId::NONE, aliased: false };
         references.resolved.retain(|hit| !hit.aliased);
         references.possible.retain(|hit| !hit.aliased && self.can_name_code(&target, hit));
-        references.possible.extend(self.calls_on_library_constants(&target));
-        references.possible.sort_by_key(|hit| (hit.file, hit.at));
         // `import name as name` spells it twice.
         let imports = references.resolved.iter().filter(|hit| hit.kind == SiteKind::Import).flat_map(|hit| {
             self.defs_named(hit.file, target.name)
@@ -98,29 +90,6 @@ impl<'s> Resolver<'s> {
         let sure: BTreeMap<_, _> = hits.map(|hit| ((hit.file, hit.at), hit)).collect();
         references.possible.retain(|hit| !sure.contains_key(&(hit.file, hit.at)));
         Renaming { target, sure: sure.into_values().collect(), possible: references.possible }
-    }
-
-    /// Where the project adds a method to a library's type, `u32::MAX.name()` may be a call of it.
-    fn calls_on_library_constants(&self, target: &Target<'s>) -> Vec<Hit> {
-        let is_own_type =
-            |block: DefRef| matches!(self.receiver_in(block), Ty::Instance(class, _) if !self.is_prelude(class.file));
-        let mut owners = target.defs.iter().filter_map(|&def| self.owner(def));
-        let mut hits = Vec::new();
-        if !owners.any(|owner| self.kind(owner) == Kind::Impl && !is_own_type(owner)) {
-            return hits;
-        }
-        for file in self.mentioning(target.name, target.primary.file) {
-            let facts = self.facts(file);
-            for (expr, id) in facts.exprs.iter().zip((0..).map(ExprId)) {
-                let is_call =
-                    expr.op() == Op::Member && expr.role() == Role::Call && facts.name(expr.name()) == target.name;
-                if is_call && matches!(self.infer(file, expr.operand()), Ty::Outside(..)) {
-                    let length = target.name.len() as u32;
-                    hits.push(Hit { file, at: expr.at, length, kind: SiteKind::Call, expr: id, aliased: false });
-                }
-            }
-        }
-        hits
     }
 
     /// The fields that take their name from the type at `hit`, by embedding it.

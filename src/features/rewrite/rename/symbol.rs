@@ -294,7 +294,7 @@ impl<'s> Rename<'s> {
 }
 
 fn at_site(resolver: &Resolver, (file, at): Position, code: Code, message: &str, hint: &str) -> Error {
-    let hit = Hit { file, at, length: 0, kind: SiteKind::Read, expr: Default::default(), aliased: false };
+    let hit = Hit { file, at, kind: SiteKind::Read, expr: Default::default(), aliased: false };
     match resolve::sites(resolver.snapshot, &[hit]).map(|mut sites| sites.remove(0)) {
         Ok(site) => {
             code.error(format!("{message}, at {}:{}: {}", site.path, site.line, site.text), hint).with("site", site)
