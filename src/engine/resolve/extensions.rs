@@ -54,12 +54,13 @@ impl<'s> Resolver<'s> {
     /// Whether an `impl` for `subject` applies to a value, as far as is known.
     fn is_subject(&self, subject: &Ty<'s>, value: &Ty<'s>, nesting: usize) -> bool {
         let inner = |(subject, value): (&Ty<'s>, &Ty<'s>)| {
-            matches!(value, Ty::Unknown | Ty::Parameter(_) | Ty::Union(_))
+            nesting >= 2
+                || matches!(value, Ty::Unknown | Ty::Parameter(_) | Ty::Union(_))
                 || self.is_subject(subject, value, nesting + 1)
         };
         match (subject, value) {
             // References are taken for what they point to, so `impl Read for &mut R` looks like a blanket that needs itself.
-            _ if nesting > 2 => !matches!(subject, Ty::Parameter(parameter) if self.def(*parameter).ty.is_some()),
+            _ if nesting > 2 => false,
             (Ty::Union(subjects), _) => subjects.iter().any(|subject| self.is_subject(subject, value, nesting)),
             (Ty::Parameter(parameter), _) => {
                 self.upper_bound(*parameter).alternatives().iter().all(|bound| match bound {

@@ -62,7 +62,8 @@ impl<'s> Resolver<'s> {
         let (functions, others): (Vec<_>, Vec<_>) = meaning.found.iter().partition(is_plain_function);
         // Functions that stand side by side are overloads; those of several classes are alternatives.
         let overloads = functions.chunk_by(|left, right| {
-            (left.def.file, self.def(left.def).scope) == (right.def.file, self.def(right.def).scope)
+            left.def < right.def
+                && (left.def.file, self.def(left.def).scope) == (right.def.file, self.def(right.def).scope)
         });
         let callables = overloads.map(|group| {
             let overloads = group.iter().map(|found| found.def).collect();
@@ -73,13 +74,12 @@ impl<'s> Resolver<'s> {
             others.iter().find(|found| self.kind(found.def).is_variable() && self.def(found.def).ty.is_some());
         let is_same_variable = |found: &&&Found| {
             declared.is_some_and(|first| {
-                (first.def.file, self.def(first.def).scope) == (found.def.file, self.def(found.def).scope)
+                // The first comes again where a union has one generic class with two sets of arguments.
+                first.def != found.def
+                    && (first.def.file, self.def(first.def).scope) == (found.def.file, self.def(found.def).scope)
             })
         };
-        let others = others
-            .iter()
-            .filter(|found| !is_same_variable(found) || !self.kind(found.def).is_variable())
-            .chain(declared);
+        let others = others.iter().filter(|found| !is_same_variable(found) || !self.kind(found.def).is_variable());
         let unknown = (meaning.unsure || meaning.is_empty()).then_some(Ty::Unknown);
         Ty::union(
             callables

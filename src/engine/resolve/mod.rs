@@ -63,7 +63,7 @@ pub struct Resolver<'s> {
     implementations: Memo<DefRef, Rc<[extensions::Extension<'s>]>>,
     /// Each with its namespace.
     top_level: Memo<FamilyName<'s>, Rc<[(String, DefRef)]>>,
-    partial_classes: Memo<(&'static str, &'s str), Rc<[(String, DefRef)]>>,
+    partial_classes: Memo<FamilyName<'s>, Rc<[(String, DefRef)]>>,
 }
 
 /// A family of languages, and a name in it.

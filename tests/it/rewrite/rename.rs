@@ -131,9 +131,9 @@ fn lessons_follow_a_rename_and_a_move() {
 #[test]
 fn a_rename_there_and_back_is_the_identity() {
     let (cases, mut dice) = (include_str!("cases/python.txt"), fastrand::Rng::with_seed(7));
-    let mut renamed = 0;
+    let (mut renamed, marks) = (0, Regex::new("«([^»]*?)→[^»]*»").unwrap());
     for case in cases.split("=== ").skip(1) {
-        let world = World::new(&Regex::new("«([^»]*?)→[^»]*»").unwrap().replace_all(case, "$1"));
+        let world = World::new(&marks.replace_all(case, "$1"));
         let before = tree(&world);
         let symbols = world.json(&["outline", dice.choice(before.keys()).unwrap()]);
         let Some(symbol) = dice.choice(symbols["symbols"].as_array().unwrap()) else { continue };

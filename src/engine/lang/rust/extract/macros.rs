@@ -136,6 +136,7 @@ fn tokens(b: &mut Builder, tree: Node) {
             // It defines something, or names a field or an argument.
             "identifier"
                 if follows == ":"
+                    || follows == "=" && previous.ends_with('<')
                     || ["fn", "struct", "enum", "type", "trait", "mod", "const", "static"].contains(&previous) =>
             {
                 ExprId::NONE

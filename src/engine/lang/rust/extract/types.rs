@@ -60,6 +60,13 @@ fn all(b: &mut Builder, node: Node) -> Vec<ExprId> {
 
 /// `generic` with the type arguments that `node` has.
 pub fn applied(b: &mut Builder, generic: ExprId, node: Node) -> ExprId {
+    for name in node
+        .inside("type_arguments")
+        .filter(|argument| argument.kind() == "type_binding")
+        .filter_map(|binding| binding.field("name"))
+    {
+        b.member(generic, name, Role::Type);
+    }
     let arguments = node.field("type_arguments").map(|list| all(b, list)).unwrap_or_default();
     b.apply(generic, &arguments)
 }
@@ -103,10 +110,7 @@ pub fn annotation(b: &mut Builder, node: Node) -> ExprId {
             b.value_of(def)
         }
         // `Item = T` counts as one more type argument, which is how the prelude's traits take it.
-        "type_binding" => {
-            node.field("name").map(|name| b.member(ExprId::NONE, name, Role::Type));
-            type_in(b, node, "type")
-        }
+        "type_binding" => type_in(b, node, "type"),
         "qualified_type" => {
             let (subject, implemented) = (type_in(b, node, "type"), type_in(b, node, "alias"));
             b.union(&[subject, implemented])
