@@ -2,8 +2,10 @@
 
 use super::types::{Env, Ty};
 use super::{DefRef, Resolver};
-use crate::engine::facts::{Flags, Kind};
+use crate::engine::facts::{Expr, Flags, Kind, Op, SEVERAL_BASES, ScopeKind};
+use crate::engine::index::FileId;
 use std::rc::Rc;
+use std::sync::Arc;
 
 /// A class and all above it, in the order that members are looked for.
 #[derive(Default)]
@@ -91,6 +93,23 @@ impl<'s> Resolver<'s> {
             .filter(|(name, part)| *name == dotted && *part != class)
             .map(|(_, part)| *part)
             .collect()
+    }
+
+    /// The ancestors of each class that has several bases. Every query about a method needs them, so they are shared.
+    pub(super) fn joined_lineages(&self, like: FileId) -> Arc<Vec<Vec<DefRef>>> {
+        let in_file = |file: FileId| {
+            let facts = self.facts(file);
+            let has_several = move |bases: Expr| bases.op() == Op::Tuple && facts.list(bases).len() > 1;
+            let joining = facts
+                .scopes
+                .iter()
+                .filter(move |scope| scope.kind() == ScopeKind::Class && has_several(facts.expr(scope.bases)));
+            joining.map(move |scope| {
+                self.ancestry(DefRef { file, id: scope.owner }).classes.iter().map(|(class, _)| *class).collect()
+            })
+        };
+        let collect = || Ok(self.mentioning(SEVERAL_BASES, like).into_iter().flat_map(in_file).collect());
+        self.snapshot.remember(format!("lineages of {}", self.rules(like).family), collect).unwrap_or_default()
     }
 
     /// The classes that have this one among their ancestors.

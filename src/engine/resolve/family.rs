@@ -10,7 +10,7 @@ use super::{DefRef, Resolver};
 use crate::base::error::{Code, Result};
 use crate::base::task::Task;
 use crate::base::text::Lines;
-use crate::engine::facts::{DefId, ExprId, Flags, Kind, Role, SEVERAL_BASES, ScopeId, ScopeKind};
+use crate::engine::facts::{DefId, ExprId, Flags, Kind, Role, ScopeId, ScopeKind};
 use crate::engine::project::Project;
 use crate::engine::symbols::{Address, locate};
 
@@ -204,19 +204,14 @@ impl<'s> Resolver<'s> {
         let query = Query { name, role: Role::Implicit, from: primary.file };
         // An associated type is one name in all implementations, even of a library's trait.
         let is_associated_type = self.kind(primary) == Kind::Type;
-        let members_above = |class: DefRef| -> Vec<DefRef> {
-            let own = |(class, _): &(DefRef, _)| {
-                self.own_members(*class, query, true).into_iter().map(|id| DefRef { id, ..*class }).collect::<Vec<_>>()
-            };
-            let above = self
-                .ancestry(class)
-                .classes
-                .iter()
-                .filter(|(class, _)| is_associated_type || !self.is_prelude(class.file))
-                .flat_map(own)
-                .collect::<Vec<_>>();
-            above.into_iter().filter(|&def| is_overridable(def) && self.is_alike(primary, def)).collect()
+        let members_of = |classes: &mut dyn Iterator<Item = DefRef>| -> Vec<DefRef> {
+            let own =
+                |class: DefRef| self.own_members(class, query, true).into_iter().map(move |id| DefRef { id, ..class });
+            let all = classes.filter(|class| is_associated_type || !self.is_prelude(class.file)).flat_map(own);
+            all.filter(|&def| is_overridable(def) && self.is_alike(primary, def)).collect()
         };
+        let members_above =
+            |class: DefRef| members_of(&mut self.ancestry(class).classes.iter().map(|(above, _)| *above));
         let mut owners: Vec<_> = members.iter().filter_map(|&member| self.owner(member)).collect();
         owners.dedup();
         let mut groups: Vec<_> = owners
@@ -233,15 +228,12 @@ impl<'s> Resolver<'s> {
         spread(&mut target.defs, &mut groups);
         if members.iter().any(|member| !target.defs.contains(member)) && !rules.embedding {
             // A class with several bases makes one's member override another's.
-            for file in self.mentioning(SEVERAL_BASES, primary.file) {
-                let facts = self.facts(file);
-                let joining = facts.scopes.iter().filter(|scope| {
-                    scope.kind() == ScopeKind::Class
-                        && facts.expr(scope.bases).op() == crate::engine::facts::Op::Tuple
-                        && facts.list(facts.expr(scope.bases)).len() > 1
-                });
-                groups.extend(joining.map(|scope| members_above(DefRef { file, id: scope.owner })));
-            }
+            let owners: FxHashSet<_> = owners.into_iter().collect();
+            let lineages = self.joined_lineages(primary.file);
+            let joining = lineages
+                .iter()
+                .filter(|lineage| lineage.iter().filter(|class| owners.contains(class)).nth(1).is_some());
+            groups.extend(joining.map(|lineage| members_of(&mut lineage.iter().copied())));
             spread(&mut target.defs, &mut groups);
         }
         if rules.structural && rules.dynamic {
