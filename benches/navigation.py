@@ -1,6 +1,8 @@
 """Times indexing, navigation and references on Django, beside codegraph, ast-grep's parse-only scan and ripgrep."""
 
+import ast
 import os
+import random
 import shutil
 import statistics
 import tempfile
@@ -49,6 +51,23 @@ def edit_ms(tree: Path, outline: Callable[[str], str]) -> float:
     while "freshly_saved" not in outline("utils/text") and time.perf_counter() - started < 30:
         time.sleep(0.05)
     return (time.perf_counter() - started) * 1000
+
+
+def blast_ms(tree: Path, server: Server) -> float:
+    """The median for eleven changes, each to the last line of a seeded random function."""
+    dice, times = random.Random(0), list[float]()
+    files = sorted(tree.glob("django/**/*.py"))
+    while len(times) < 11:
+        file = dice.choice(files)
+        original = file.read_text()
+        functions = [node for node in ast.walk(ast.parse(original)) if isinstance(node, ast.FunctionDef)]
+        if functions:
+            lines = original.split("\n")
+            lines[(dice.choice(functions).end_lineno or 1) - 1] += "  # changed"
+            file.write_text("\n".join(lines))
+            times.append(median_ms(partial(server.call, "graph_blast", since="HEAD"), 1))
+            file.write_text(original)
+    return statistics.median(times)
 
 
 def measure(scratch: Path, env: dict[str, str]) -> list[list[object]]:
@@ -102,6 +121,8 @@ def measure(scratch: Path, env: dict[str, str]) -> list[list[object]]:
             rows.append([f"first references of `{name}`, ms", elapsed, "5 ms + 10 µs each", 5 + occurrences / 100])
         callers = (partial(peer.call, "codegraph_callers", symbol=name, file=f"django/{file}.py") for file, name in SYMBOLS)
         compare("repeated references, ms", references, callers)
+        run(["git", "status"], cwd=ours, env=env)  # The copy left git's own index stale.
+        rows.append(["blast of a change, ms", blast_ms(ours, lathe), "the target", 100.0])
         rows.append(["a saved file shows, ms", edit_ms(ours, outline), "codegraph", edit_ms(theirs, peer_outline)])
     return rows
 

@@ -24,6 +24,8 @@ pub struct Impact<'r, 's> {
     tests: BTreeMap<FileId, usize>,
     /// Why every test has to run, if so.
     pub doubt: Option<String>,
+    /// Whether the search stopped early, so that more symbols are affected than are listed.
+    pub is_truncated: bool,
 }
 
 pub struct Affected {
@@ -54,7 +56,14 @@ pub fn test_files(snapshot: &Snapshot) -> Vec<FileId> {
 
 impl<'r, 's> Impact<'r, 's> {
     pub fn new(resolver: &'r Resolver<'s>) -> Impact<'r, 's> {
-        Impact { resolver, affected: Vec::new(), positions: FxHashMap::default(), tests: BTreeMap::new(), doubt: None }
+        Impact {
+            resolver,
+            affected: Vec::new(),
+            positions: FxHashMap::default(),
+            tests: BTreeMap::new(),
+            doubt: None,
+            is_truncated: false,
+        }
     }
 
     pub fn add_symbol(&mut self, def: DefRef) {
@@ -120,7 +129,9 @@ impl<'r, 's> Impact<'r, 's> {
         let mut next = 0;
         while let Some(&Affected { def, .. }) = self.affected.get(next) {
             task.check()?;
-            if self.resolver.steps() > MAX_STEPS {
+            // Once all tests must run, further symbols are worth less of a wait.
+            if self.resolver.steps() > MAX_STEPS / if self.doubt.is_some() { 8 } else { 1 } {
+                self.is_truncated = true;
                 self.give_up(format!("the change reaches more than {} symbols", self.affected.len()));
                 break;
             }

@@ -102,7 +102,10 @@ impl<'s> Resolver<'s> {
                             member,
                             block,
                             subject: self.receiver_in(block),
-                            rank: rank + 3 * u8::from(self.is_prelude(block.file)),
+                            rank: rank
+                                + 3 * u8::from(
+                                    self.is_prelude(block.file) && matches!(self.receiver_in(block), Ty::Parameter(_)),
+                                ),
                         });
                     }
                     Some((owner, Kind::Trait)) => all

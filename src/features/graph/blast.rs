@@ -34,6 +34,8 @@ pub struct Radius {
     /// For each test that was reached, the way from it to the change.
     test_chains: BTreeMap<Arc<str>, Vec<String>>,
     symbols: Vec<AffectedSymbol>,
+    /// Whether more symbols are affected than are listed.
+    truncated: bool,
 }
 
 #[derive(Serialize)]
@@ -83,6 +85,7 @@ impl Verb for Blast {
                 reason: impact.doubt.clone(),
                 tests: tests.into_iter().map(|(path, _)| path).collect(),
                 test_chains,
+                truncated: impact.is_truncated,
                 symbols: symbols.iter().enumerate().map(describe).collect(),
             })
         })
@@ -99,6 +102,9 @@ impl Report for Radius {
             count(self.tests.len(), "test file")
         ));
         self.reason.iter().for_each(|reason| text.line(format_args!("run all tests: {reason}")));
+        if self.truncated {
+            text.line("the search stopped early, so more symbols are affected than are listed");
+        }
         text.heading("tests:");
         for test in &self.tests {
             text.row(format_args!(
