@@ -1,6 +1,6 @@
 """Compares `lathe refs` with a compiler or language server, on 200 random definitions of each corpus.
 
-The oracle's answers are kept, so that only the first run is slow. docs/languages.md explains the figures.
+The oracle's answers are kept, so that only the first run is slow. docs/references.md explains the figures.
 """
 
 import argparse

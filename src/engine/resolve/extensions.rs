@@ -98,15 +98,14 @@ impl<'s> Resolver<'s> {
                                 .body()
                                 .is_some_and(|body| self.facts(block.file).scope(body).bases.is_some()),
                         );
-                        all.push(Extension {
-                            member,
-                            block,
-                            subject: self.receiver_in(block),
-                            rank: rank
-                                + 3 * u8::from(
-                                    self.is_prelude(block.file) && matches!(self.receiver_in(block), Ty::Parameter(_)),
-                                ),
-                        });
+                        let subject = self.receiver_in(block);
+                        let rank = match self.is_prelude(block.file) {
+                            // The prelude's blankets stand for derived traits, and its types for those of a trait.
+                            true if matches!(subject, Ty::Parameter(_)) => 3,
+                            true if self.kind(member) == Kind::Type => 1,
+                            _ => rank,
+                        };
+                        all.push(Extension { member, block, subject, rank });
                     }
                     Some((owner, Kind::Trait)) => all
                         .extend(self.implementations(owner).iter().map(|block| Extension { member, ..block.clone() })),
