@@ -35,7 +35,7 @@ impl<'s> Resolver<'s> {
     /// Whether a class's bases are being worked out, so that they cannot lend names to their own expressions.
     pub(super) fn is_being_derived(&self, class: DefRef) -> bool {
         let bases = self.def(class).body().map(|body| self.facts(class.file).scope(body).bases);
-        bases.is_some_and(|bases| matches!(self.types.borrow().get(&(class.file, bases)), Some(None)))
+        bases.is_some_and(|bases| self.is_being_inferred(class.file, bases))
     }
 
     pub(super) fn ancestry(&self, class: DefRef) -> Rc<Ancestry<'s>> {

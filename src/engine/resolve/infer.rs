@@ -19,6 +19,11 @@ impl<'s> Resolver<'s> {
         }
     }
 
+    /// Whether an expression's value is being worked out further up the stack.
+    pub(super) fn is_being_inferred(&self, file: FileId, id: ExprId) -> bool {
+        matches!(self.types.borrow().get(&(file, id)), Some(None))
+    }
+
     fn evaluate(&self, file: FileId, id: ExprId) -> Ty<'s> {
         let (facts, expr) = (self.facts(file), self.facts(file).expr(id));
         let operand = || self.infer(file, expr.operand());

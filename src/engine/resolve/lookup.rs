@@ -184,7 +184,7 @@ impl<'s> Resolver<'s> {
             }
             DefId::FILE => (rules.surroundings)(path, self.name(module)).filter(|place| !self.is_global(place)),
             _ if rules.open_namespaces => Some(Place::Namespace(self.namespace(module).into())),
-            _ => return self.container_member(module, query),
+            _ => return self.scope_member(&Ty::Container(module), query),
         };
         match place {
             Some(place) if rules.sealed_modules => Meaning::of(self.module_value(place, query.name)),

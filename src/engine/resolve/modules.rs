@@ -70,10 +70,7 @@ impl<'s> Resolver<'s> {
             next += 1;
             let mut found = Meaning::default();
             // One that is being worked out cannot supply a name on its own path.
-            for source in stars
-                .filter(|star| !matches!(self.types.borrow().get(&(file, star.value)), Some(None)))
-                .collect::<Vec<_>>()
-            {
+            for source in stars.filter(|star| !self.is_being_inferred(file, star.value)).collect::<Vec<_>>() {
                 for source in self.infer(file, source.value).alternatives() {
                     let scopes = self.scopes_of(source);
                     let mut meaning = match source {
@@ -144,15 +141,11 @@ impl<'s> Resolver<'s> {
         self.follow(file, &defs, query)
     }
 
-    pub(super) fn container_member(&self, container: DefRef, query: Query<'s>) -> Meaning<'s> {
-        self.scope_member(&Ty::Container(container), query)
-    }
-
-    fn scope_member(&self, module: &Ty<'s>, query: Query<'s>) -> Meaning<'s> {
+    pub(super) fn scope_member(&self, module: &Ty<'s>, query: Query<'s>) -> Meaning<'s> {
         let (scopes, mut meaning) = (self.scopes_of(module), Meaning::default());
         scopes.iter().for_each(|&(file, scope)| meaning.absorb(self.exported(file, scope, query, Flags::empty())));
-        for (file, scope) in scopes.into_iter().take(if meaning.is_empty() { usize::MAX } else { 0 }) {
-            meaning.absorb(self.through_stars(file, scope, query));
+        if meaning.is_empty() {
+            scopes.into_iter().for_each(|(file, scope)| meaning.absorb(self.through_stars(file, scope, query)));
         }
         meaning
     }
