@@ -16,6 +16,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub use self::promote::Promotion;
+use self::stage::is_id;
 pub use self::stage::{Artifact, MAX_ARTIFACT_BYTES, id_of, sha256_of};
 use crate::base::error::{AtPath, Code, Error, Result};
 use crate::base::{atomic_file, identity, paths, text};
@@ -115,7 +116,7 @@ impl Prefix {
 
     fn ids(&self) -> Vec<String> {
         let entries = fs::read_dir(self.root.join("releases")).into_iter().flatten().flatten();
-        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| is_id(name)).collect()
     }
 
     /// The staged release whose id starts with `id`.
@@ -155,6 +156,7 @@ impl Prefix {
 
     /// Waits for other writers, makes the prefix if need be, and clears away what a killed writer left.
     pub fn lock(&self) -> Result<Locked<'_>> {
+        self.refuse_foreign_folder()?;
         create_public_dir(&self.root.join("releases"))?;
         let lock = self.root.join("lock");
         let locked = Locked { prefix: self, _lock: atomic_file::lock(&lock)? };
@@ -163,6 +165,17 @@ impl Prefix {
         let _ = fs::remove_dir_all(locked.scratch());
         locked.abandon_swap()?;
         Ok(locked)
+    }
+
+    /// Other programs keep a `current` or a `bin` too, which must not be replaced.
+    fn refuse_foreign_folder(&self) -> Result<()> {
+        let has = |name: &&str| self.root.join(name).symlink_metadata().is_ok();
+        // Looked for last, since a first install that runs meanwhile makes its lock first.
+        let is_ours = || ["lock", "audit.log"].iter().any(has);
+        match ["bin", "current", "history", "mcp", "moved", "served"].into_iter().find(has) {
+            Some(name) if !is_ours() => Err(foreign(&self.root.join(name))),
+            _ => Ok(()),
+        }
     }
 
     /// Stages an artifact and makes it current.
@@ -197,8 +210,13 @@ impl Locked<'_> {
 
     /// For releases on their way in or out.
     fn scratch(&self) -> PathBuf {
-        self.root.join("staging")
+        self.root.join(".lathe-staging")
     }
+}
+
+fn foreign(path: &Path) -> Error {
+    let message = format!("{} exists and is not lathe's", path.display());
+    Code::Conflict.error(message, "give lathe a prefix of its own, such as /opt/lathe")
 }
 
 /// A prefix may serve other users, so its folders are readable whatever the umask.

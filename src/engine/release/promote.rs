@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::check::Tools;
-use super::{Locked, Prefix, Release, audit, read_json, sync_dir, write_public};
+use super::{Locked, Prefix, Release, audit, foreign, read_json, sync_dir, write_public};
 use crate::base::error::{AtPath, Code, Result};
 use crate::base::text;
 
@@ -131,10 +131,7 @@ impl Locked<'_> {
         let (bin, target) = (self.root.join("bin"), Path::new("current/bin"));
         match symlink(target, &bin) {
             Err(_) if fs::read_link(&bin).is_ok_and(|old| old == target) => Ok(()),
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                let message = format!("{} exists and is not lathe's link to current/bin", bin.display());
-                Err(Code::Conflict.error(message, "give lathe a prefix of its own, such as /opt/lathe"))
-            }
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(foreign(&bin)),
             linked => linked.at(&bin),
         }
     }

@@ -14,6 +14,7 @@ use crate::base::error::{AtPath, Code, Context, Error, Result};
 use crate::base::text;
 
 pub const MAX_ARTIFACT_BYTES: u64 = 1 << 30;
+const ID_DIGITS: usize = 16;
 
 /// A program that may become a release.
 pub struct Artifact<'a> {
@@ -129,7 +130,11 @@ fn keep_nix_closure(binary: &Path, release: &Path) -> Result<()> {
 
 /// The release id of a binary with this hash.
 pub fn id_of(sha256: &str) -> &str {
-    &sha256[..16]
+    &sha256[..ID_DIGITS]
+}
+
+pub(super) fn is_id(name: &str) -> bool {
+    name.len() == ID_DIGITS && name.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
 
 pub fn sha256_of(path: &Path) -> Result<String> {

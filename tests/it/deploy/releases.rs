@@ -211,3 +211,18 @@ fn the_operators_script_sets_up_a_shared_prefix() {
     let command = world.root.join("opt/bin/lathe");
     assert_eq!(fragment["mcpServers"]["lathe"], json!({"type": "stdio", "command": command, "args": ["mcp", "serve"]}));
 }
+
+#[test]
+fn another_programs_files_in_the_prefix_are_never_replaced_or_deleted() {
+    let world = World::new("//- releases/20270101/app\nold\n//- releases/20270102/app\nnew\n//- staging/app\nnext\n");
+    std::os::unix::fs::symlink("releases/20270102", world.project.join("current")).unwrap();
+    let file = program(&world, "one", stand_in("1.0.0", "c", &[]));
+    world.error("CONFLICT", &["deploy", "install", "--artifact", &file, "--prefix", "."]);
+    world.error("CONFLICT", &["deploy", "prune", "--prefix", "."]);
+    assert_eq!(world.read("current/app"), "new\n");
+
+    fs::remove_file(world.project.join("current")).unwrap();
+    install_file(&world, &file, &["--prefix", "."]);
+    assert_eq!(world.json(&["deploy", "prune", "--prefix", "."])["removed"], json!([]));
+    assert_eq!([world.read("releases/20270101/app"), world.read("staging/app")], ["old\n", "next\n"]);
+}
