@@ -27,9 +27,14 @@ impl Editor {
             .iter()
             .find(|editor| [editor.name, editor.program, &editor.title.replace(' ', "-")].iter().any(is_called));
         found.ok_or_else(|| {
-            let names = EDITORS.each_ref().map(|editor| editor.name).join(", ");
-            Code::InvalidArgument.error(format!("there is no editor `{name}`"), format!("choose from {names}"))
+            let hint = format!("choose from {}", Editor::names());
+            Code::InvalidArgument.error(format!("there is no editor `{name}`"), hint)
         })
+    }
+
+    /// Of all editors, as a list in prose.
+    pub fn names() -> String {
+        EDITORS.iter().map(|editor| editor.name).collect::<Vec<_>>().join(", ")
     }
 
     /// Whether its config file, its own folder or its command is here.
@@ -83,7 +88,7 @@ pub fn registrations(root: &Path) -> Vec<Registration> {
         }
         // Claude Code's "local" scope, which outranks its others.
         if file.is_private
-            && std::ptr::eq(file.editor, CLAUDE_CODE)
+            && file.editor.name == CLAUDE_CODE.name
             && let Ok(Some(entry)) = file.value_at(&["projects", &root.to_string_lossy(), file.editor.key, "lathe"])
         {
             let mend = "claude mcp remove --scope local lathe".to_owned();

@@ -64,7 +64,8 @@ const USUAL: Editor = Editor {
 
 const XDG_CONFIG: Option<(&str, &str)> = Some(("XDG_CONFIG_HOME", ".config"));
 
-pub static EDITORS: [Editor; 10] = [
+/// Claude Code is first, as the editor that `setup` falls back on.
+pub static EDITORS: &[Editor] = &[
     Editor {
         name: "claude-code",
         title: "Claude Code",

@@ -18,9 +18,8 @@ use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
 /// changes nothing.
 #[derive(clap::Args, Deserialize, JsonSchema)]
 pub struct Setup {
-    /// claude-code, codex, gemini, opencode, kimi, cursor, vscode, zed, windsurf or claude-desktop [default: all that
-    /// are found, else claude-code]
     #[arg(long, num_args = 1.., value_delimiter = ',')]
+    #[arg(help = format!("Any of {} [default: all that are found, else {}]", Editor::names(), CLAUDE_CODE.name))]
     editor: Vec<String>,
     /// Register for all your projects, or in this project's own config files.
     #[arg(long, value_enum, default_value = "user")]

@@ -123,6 +123,9 @@ fn doctor_names_the_command_that_mends_the_prefix() {
     install(&world, "one", &[]);
     fs::remove_dir_all(prefix(&world).join("mcp")).unwrap();
     assert!(world.run(&["doctor"]).stdout.contains("fix: run `lathe deploy render-mcp`"));
-    assert_eq!(world.json(&["deploy", "render-mcp"])["files"].as_array().unwrap().len(), 11);
+    world.text(&["deploy", "render-mcp"]);
+    assert!(
+        ["lathe.mcp.json", "codex.toml", "zed.json"].iter().all(|file| prefix(&world).join("mcp").join(file).exists())
+    );
     assert!(!world.run(&["doctor"]).stdout.contains("render-mcp"));
 }
