@@ -1,6 +1,6 @@
 //! Compilers and linters: rustc, clippy, ruff, gcc, clang, ld, tsc, eslint, go build and go vet.
 
-use regex::Captures;
+use regex::{Captures, Regex, regex};
 
 use super::{Diagnostic, Place, block_length, group};
 
@@ -76,40 +76,39 @@ pub fn one_line_message(lines: &[&str], found: &mut Vec<Diagnostic>) -> Option<u
 }
 
 fn parse_line(line: &str) -> Option<(&'static str, Captures<'_>)> {
-    macro_rules! format_of {
-        ($tool:literal, $telltale:literal, $($pattern:literal),+) => {
-            if line.contains($telltale) && let Some(message) = captures!(concat!($($pattern),+), line) {
-                return Some(($tool, message));
-            }
-        };
-    }
     line.contains(": ").then_some(())?;
-    format_of!(
-        "tsc",
-        " TS",
-        r"^(?:(?<path>\S.*?)[(:](?<line>[0-9]+)[,:](?<column>[0-9]+)(?:\):| -) )?",
-        r"(?<level>error|warning) (?<rule>TS[0-9]+): (?<message>.*)"
-    );
-    format_of!(
-        "compiler",
-        ":",
-        r"^(?<path>[^\s:][^:]*\.[A-Za-z0-9+]+|/[^:]+):(?<line>[0-9]+)(?::(?<column>[0-9]+))?: ",
-        r"(?:fatal )?(?<level>error|warning)(?:\[(?<rule>[A-Z0-9]+)\])?: (?<message>.*)"
-    );
-    format_of!(
-        "ruff",
-        ":",
-        r"^(?<path>[^\s:][^:]*\.(?:pyi?|ipynb|toml))(?::cell [0-9]+)?:(?<line>[0-9]+):(?<column>[0-9]+): ",
-        r"(?<rule>[A-Z]+[0-9]+|[a-z]+(?:-[a-z0-9]+)+|SyntaxError):? (?:\[\*\] )?(?<message>.*)"
-    );
-    format_of!("go", ".go:", r"^(?:vet: )?(?<path>[^\s:][^:]*\.go):(?<line>[0-9]+):(?<column>[0-9]+): (?<message>.*)");
-    format_of!(
-        "ld",
-        " `",
-        r"^(?:\S*ld: )?(?<path>[^\s:][^:]*):(?:(?<line>[0-9]+):?)?(?:\(\S+\):)? ",
-        r"(?<message>(?:undefined reference to|multiple definition of) .*)"
-    );
-    None
+    // A plain search for the second text rules out most lines before a pattern is even compiled.
+    let formats: [(_, _, fn() -> &'static Regex); _] = [
+        ("tsc", " TS", || {
+            regex!(
+                r"(?x) ^(?:(?<path>\S.*?)[(:](?<line>[0-9]+)[,:](?<column>[0-9]+)(?:\):|\ -)\ )?
+                  (?<level>error|warning)\ (?<rule>TS[0-9]+):\ (?<message>.*)"
+            )
+        }),
+        ("compiler", ":", || {
+            regex!(
+                r"(?x) ^(?<path>[^\s:][^:]*\.[A-Za-z0-9+]+|/[^:]+):(?<line>[0-9]+)(?::(?<column>[0-9]+))?:
+                  \ (?:fatal\ )?(?<level>error|warning)(?:\[(?<rule>[A-Z0-9]+)\])?:\ (?<message>.*)"
+            )
+        }),
+        ("ruff", ":", || {
+            regex!(
+                r"(?x) ^(?<path>[^\s:][^:]*\.(?:pyi?|ipynb|toml))(?::cell\ [0-9]+)?:(?<line>[0-9]+):(?<column>[0-9]+):
+                  \ (?<rule>[A-Z]+[0-9]+|[a-z]+(?:-[a-z0-9]+)+|SyntaxError):?\ (?:\[\*\]\ )?(?<message>.*)"
+            )
+        }),
+        ("go", ".go:", || {
+            regex!(r"^(?:vet: )?(?<path>[^\s:][^:]*\.go):(?<line>[0-9]+):(?<column>[0-9]+): (?<message>.*)")
+        }),
+        ("ld", " `", || {
+            regex!(
+                r"(?x) ^(?:\S*ld:\ )?(?<path>[^\s:][^:]*):(?:(?<line>[0-9]+):?)?(?:\(\S+\):)?
+                  \ (?<message>(?:undefined\ reference\ to|multiple\ definition\ of)\ .*)"
+            )
+        }),
+    ];
+    let mut likely = formats.into_iter().filter(|(_, telltale, _)| line.contains(telltale));
+    likely.find_map(|(tool, _, pattern)| Some((tool, pattern().captures(line)?)))
 }
 
 /// From the groups `level`, `rule` and `message`.

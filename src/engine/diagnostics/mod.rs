@@ -5,11 +5,9 @@
 
 /// The captures of `pattern` in `text`.
 macro_rules! captures {
-    ($pattern:expr, $text:expr) => {{
-        static PATTERN: std::sync::LazyLock<Option<regex::Regex>> =
-            std::sync::LazyLock::new(|| regex::Regex::new($pattern).ok());
-        PATTERN.as_ref().and_then(|pattern| pattern.captures($text))
-    }};
+    ($pattern:literal, $text:expr) => {
+        regex::regex!($pattern).captures($text)
+    };
 }
 
 mod cargo;

@@ -53,8 +53,9 @@ impl Model {
 
     /// The request has its own thread, so that a cancelled call need not wait for the model.
     fn send(&self, request: &Value) -> Result<Response> {
-        let base = self.endpoint.url.trim_end_matches('/').trim_end_matches("/chat/completions");
-        let (url, key, json) = (format!("{base}/chat/completions"), self.key(), request.clone());
+        let (base, query) = self.endpoint.url.split_at(self.endpoint.url.find('?').unwrap_or(self.endpoint.url.len()));
+        let base = base.trim_end_matches('/').trim_end_matches("/chat/completions");
+        let (url, key, json) = (format!("{base}/chat/completions{query}"), self.key(), request.clone());
         let timeout = Duration::from_secs(self.timeout.clamp(1, 86_400));
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || {

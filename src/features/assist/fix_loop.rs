@@ -1,4 +1,4 @@
-//! `assist loop` and `assist status`.
+//! `assist loop`: one step through the fix loop.
 
 use std::num::NonZeroU32;
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::fix::blocked::{self, Blocked};
 use super::fix::{Attempt, Draft, Fixer, MAX_ITERATIONS, Opening, Step, Tests};
 use crate::base::error::{Code, Result};
-use crate::base::text::{self, clip, one_line};
+use crate::base::text::{clip, one_line};
 use crate::engine::edit;
 use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
 
@@ -135,41 +135,5 @@ impl Report for Looped {
 
     fn holds(&self) -> bool {
         self.success
-    }
-}
-
-/// Show what blocked the last fix loop, if anything did.
-#[derive(clap::Args, Deserialize, JsonSchema)]
-pub struct Status {}
-
-#[derive(Serialize)]
-pub struct LoopStatus {
-    status: &'static str,
-    /// The text of the report.
-    message: String,
-    #[serde(flatten)]
-    left: Option<Blocked>,
-}
-
-impl Verb for Status {
-    const PATH: &str = "assist status";
-    const TOOL: Option<&str> = Some("get_loop_status");
-    const TOOLSET: Option<Toolset> = Some(Toolset::Assist);
-    const EFFECT: Effect = Effect::Read;
-    type Output = LoopStatus;
-
-    fn run(self, call: &Call) -> Result<LoopStatus> {
-        Ok(match blocked::find(&call.project()?.root)? {
-            Some(left) => LoopStatus { status: "blocked", message: text::read(&left.report)?, left: Some(left) },
-            None => LoopStatus { status: "clear", message: "clear: no loop is blocked".into(), left: None },
-        })
-    }
-}
-
-impl Report for LoopStatus {
-    const ROWS: &[&str] = &["message"];
-
-    fn render(&self, text: &mut Text) {
-        text.rows(&self.message);
     }
 }

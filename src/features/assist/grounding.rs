@@ -1,10 +1,13 @@
 //! What a planner is told of the project.
 
+use std::path::Path;
+
 use super::mentioned;
 use super::quote::Prompt;
 use crate::base::error::Result;
 use crate::base::task::Task;
 use crate::base::text;
+use crate::engine::edit::Plan;
 use crate::engine::lessons::{Query, Store};
 use crate::engine::overview::Overview;
 use crate::engine::project::Project;
@@ -15,7 +18,7 @@ const README_CHARS: usize = 1_500;
 
 /// Adds the conventions, the lessons that bear on `request`, and the overview.
 pub fn add(prompt: &mut Prompt, project: &Project, request: &str, task: &Task) -> Result<()> {
-    let conventions = text::read_optional(&project.confine("AGENTS.md")?.absolute)?;
+    let conventions = document(project, Path::new("AGENTS.md"))?;
     prompt.quote("Conventions", &conventions.unwrap_or_default(), 30);
     let lessons = Store::of(project).recall(&Query::new(request), LESSONS)?;
     prompt.quote(
@@ -32,4 +35,13 @@ pub fn add(prompt: &mut Prompt, project: &Project, request: &str, task: &Task) -
     let readme = readme.and_then(|path| text::read(&project.confine(&**path).ok()?.absolute).ok()).unwrap_or_default();
     prompt.quote("How the README begins", &text::clip(&readme, README_CHARS), 50);
     Ok(())
+}
+
+/// A document for a model to read, unless it is a link to a file that may hold secrets, such as an ignored one.
+pub fn document(project: &Project, path: &Path) -> Result<Option<String>> {
+    let target = project.confine(path)?;
+    if target.absolute != project.root.join(path) && Plan::new(project).check_writable(&target.relative).is_err() {
+        return Ok(None);
+    }
+    text::read_optional(&target.absolute)
 }

@@ -9,6 +9,7 @@ mod mentioned;
 mod quote;
 mod realize;
 mod sdd;
+mod status;
 
 use crate::engine::llm::{Model, Role};
 use crate::verb::{Call, Entry, Feature, Probe};
@@ -20,7 +21,7 @@ pub fn feature() -> Feature {
             Entry::of::<compress::Compress>(),
             Entry::of::<sdd::Sdd>(),
             Entry::of::<fix_loop::Loop>(),
-            Entry::of::<fix_loop::Status>(),
+            Entry::of::<status::Status>(),
             Entry::of::<realize::Realize>(),
         ],
         probes: vec![models],

@@ -159,6 +159,9 @@ fn a_patch_cannot_touch_the_tests_or_leave_the_project() {
         let objection = objection(&world, "sh -e ./check.sh", &patch);
         assert!(objection.contains(reason), "{patch}: {objection}");
     }
+    for command in ["timeout 1m ./check.sh", "if env A=1 ./check.sh; then true; fi"] {
+        assert!(objection(&world, command, &change("check.sh", "+exit 0\n . ./lib.sh")).contains("how the tests run"));
+    }
     for patch in [change("src/lib.rs", "-    2\n+    1"), creation("contest.py"), creation("latest/inspect.py")] {
         assert_eq!(objection(&world, "sh -c 'true; sh check.sh' ''", &patch), "");
     }

@@ -222,6 +222,32 @@ fn a_design_is_grounded_in_the_project_and_writes_nothing() {
     assert_eq!(world.git(&["status", "--porcelain"]), "");
 }
 
+#[test]
+fn a_link_cannot_hand_the_model_an_ignored_file() {
+    let world =
+        World::new("//- .gitignore\n.env\n//- .env\nKEY=hunter2\n//- RULES.md\nNo floats.\n//- openspec/specs/a/x\n");
+    let link = |target: &str, path: &str| std::os::unix::fs::symlink(target, world.project.join(path)).unwrap();
+    link(".env", "AGENTS.md");
+    link("../../../.env", "openspec/specs/a/spec.md");
+    let server = script(&world, vec![says(documents())]);
+    world.text(SDD);
+    world.run(&["realize", "greet"]);
+    assert!(server.requests().len() > 1 && !prompts(&server).concat().contains("hunter2"));
+
+    std::fs::remove_file(world.project.join("AGENTS.md")).unwrap();
+    link("RULES.md", "AGENTS.md");
+    world.text(SDD);
+    assert!(prompts(&server).last().unwrap().contains("No floats."));
+}
+
+#[test]
+fn the_query_of_an_endpoints_url_stays_at_its_end() {
+    let (world, server) = (World::new(""), HttpServer::scripted(vec![says(documents())]));
+    world.configure(&format!("[llm.local]\nurl = '{}/v1?api-version=1'", server.url));
+    world.text(SDD);
+    assert_eq!(server.requests()[0].target, "/v1/chat/completions?api-version=1");
+}
+
 struct Stopped(Child);
 
 impl Drop for Stopped {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{prompts, says, script};
-use crate::support::{Run, World, column, installed};
+use crate::support::{HttpServer, Run, World, column, installed};
 
 const PROJECT: &str = "//- openspec/specs/cli/exit/spec.md
 # cli/exit Specification
@@ -199,4 +199,42 @@ fn a_model_that_changes_nothing_verifies_nothing() {
     script(&world, vec![says(greeting()), says("NO CHANGE")]);
     let text = world.text(&["realize", "--change", "add-greeting", "--implement"]);
     assert!(text.contains("(no patch of its own)") && text.contains("the tests pass"), "{text}");
+}
+
+/// A model that gives these patches in turn, while the user saves `text` as `path`.
+fn meanwhile(world: &World, path: &str, text: &'static str, patches: Vec<String>) {
+    let (file, patches) = (world.project.join(path), std::sync::Mutex::new(patches));
+    let server = HttpServer::start(move |_| {
+        let mut patches = patches.lock().unwrap();
+        if patches.len() == 1 {
+            std::fs::write(&file, text).unwrap();
+        }
+        says(patches.remove(0))
+    });
+    world.configure(&format!("[llm.planner]\nurl = '{}'", server.url));
+}
+
+const IMPLEMENT: &[&str] = &["realize", "--change", "add-greeting", "--implement"];
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn tasks_are_those_that_openspec_counts_and_are_ticked_wherever_they_have_moved() {
+    let (world, list) = (World::new(PROJECT), format!("{FOLDER}/tasks.md"));
+    world.write(&list, "- [ ] [P] Greet\n- [x] (optional) Wave\n- [x](notes.md) A link\n");
+    meanwhile(&world, &list, "- [ ] Mine\n- [ ] [P] Greet\n", vec![greeting()]);
+    assert_eq!(column(&world.json(IMPLEMENT)["tasks"], "text"), ["[P] Greet", "(optional) Wave"]);
+    assert_eq!(world.read(&list), "- [ ] Mine\n- [x] [P] Greet\n");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn work_that_cannot_be_applied_is_kept_as_a_patch() {
+    let world = World::new(PROJECT);
+    world.write(format!("{FOLDER}/tasks.md"), "- [ ] Greet\n- [ ] Part\n");
+    meanwhile(&world, "greet.sh", "mine\n", vec![greeting(), creation("bye.sh", "echo bye")]);
+    let error = world.error("CONFLICT", IMPLEMENT);
+    assert_eq!(world.read("greet.sh"), "mine\n");
+    std::fs::remove_file(world.project.join("greet.sh")).unwrap();
+    world.git(&["apply", error["patch"].as_str().unwrap()]);
+    assert_eq!([world.read("greet.sh"), world.read("bye.sh")], ["echo hello\n", "echo bye\n"]);
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::Trial;
-use crate::base::error::{AtPath, Result};
+use super::{Draft, Trial};
+use crate::base::error::{AtPath, Error, Result};
 use crate::base::text::{self, fenced, one_line};
 use crate::base::{atomic_file, paths, sha256_hex};
 
@@ -73,6 +73,21 @@ pub fn write(root: &Path, step: &str, command: &str, trial: &Trial) -> Result<Bl
     atomic_file::write(&path, report.as_bytes())?;
     other.iter().filter(|other| is_ours(other)).try_for_each(|other| fs::remove_file(other).at(other))?;
     Ok(Blocked { report: path, patch_log: Some(patch_log) })
+}
+
+/// Saves the work that `error` kept from being applied, and has the error say where.
+pub fn keep_unapplied(draft: &Draft, error: Error) -> Error {
+    let save = || {
+        let diff = draft.finish("", true).ok().filter(|outcome| !outcome.diff.is_empty())?.diff;
+        let file = Places::of(&draft.project.root).ok()?.patch_log.with_file_name("unapplied.patch");
+        atomic_file::create_private_dir(file.parent()?)
+            .and_then(|()| atomic_file::write(&file, diff.as_bytes()))
+            .ok()?;
+        Some(file)
+    };
+    let Some(file) = save() else { return error };
+    let hint = format!("{}; the work so far is in {}, for `git apply`", error.hint, file.display());
+    Error { hint, ..error }.with("patch", file)
 }
 
 /// The standing report, whoever wrote it.

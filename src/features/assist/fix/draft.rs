@@ -46,7 +46,12 @@ impl<'p> Draft<'p> {
 
     /// A file's present text, unless it is one that lathe never edits: an ignored file may hold secrets.
     pub fn text(&self, path: &str) -> Option<String> {
-        self.open(path).ok()?.1.text
+        self.read(path).ok()?
+    }
+
+    /// Like [`Draft::text`], with the reason why a file that exists is withheld.
+    pub fn read(&self, path: &str) -> Result<Option<String>, String> {
+        self.open(path).map(|(_, file)| file.text)
     }
 
     /// The file that `given` leads to, by its path in the project.

@@ -21,6 +21,8 @@ const HARNESS: &str = "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.to
                        pom.xml build.gradle rakefile .rspec phpunit.xml .lathe.toml";
 const HARNESS_FOLDERS: &str = ".cargo .github .ci openspec";
 const INTERPRETERS: &str = "sh bash dash zsh . source python node ruby perl php";
+/// Words that only lead up to the command itself.
+const WRAPPERS: &str = "env exec command time timeout nice xvfb-run uv poetry pipenv run npx if then else do ! {";
 
 pub struct Protection {
     tests: Tests,
@@ -36,19 +38,17 @@ impl Protection {
                 name == known || name.trim_end_matches(|it: char| it == '.' || it.is_ascii_digit()) == known
             })
         };
+        let leads_up = |word: &str| {
+            WRAPPERS.split(' ').any(|known| known == word)
+                || word.trim_end_matches(['s', 'm', 'h']).parse::<f32>().is_ok()
+        };
         let mut scripts = Vec::new();
         for simple in command.split(['&', '|', ';', '\n', '(', ')']) {
             let words = shlex::split(simple).unwrap_or_else(|| simple.split_whitespace().map(str::to_owned).collect());
             let words: Vec<_> = words.iter().filter(|word| !word.starts_with('-') && !word.contains('=')).collect();
             let interpreted = words.windows(2).filter(|pair| is_interpreter(pair[0])).map(|pair| pair[1]);
-            scripts.extend(
-                words
-                    .first()
-                    .copied()
-                    .into_iter()
-                    .chain(interpreted)
-                    .map(|word| word.trim_start_matches("./").to_owned()),
-            );
+            let started = words.iter().copied().find(|word| !leads_up(word));
+            scripts.extend(started.into_iter().chain(interpreted).map(|word| word.trim_start_matches("./").to_owned()));
         }
         scripts.retain(|script| !script.is_empty());
         Protection { tests, scripts }

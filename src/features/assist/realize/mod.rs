@@ -105,7 +105,7 @@ impl Verb for Realize {
             }
         };
         let path = folder_of(&id);
-        let list = draft.text(&format!("{path}/tasks.md")).unwrap_or_default();
+        let list = draft.read(&format!("{path}/tasks.md")).map_err(unwritable)?.unwrap_or_default();
         let report = |task: &specs::Task| TaskReport {
             text: task.text.clone(),
             done: task.is_done,
@@ -119,9 +119,10 @@ impl Verb for Realize {
             );
         }
 
-        let stop = fixer.as_ref().map(|fixer| implement(fixer, &mut draft, &path, &mut tasks)).transpose()?.flatten();
+        let stop = fixer.as_ref().map_or(Ok(None), |fixer| implement(fixer, &mut draft, &path, &mut tasks));
+        let finished = stop.and_then(|stop| Ok((stop, draft.finish(&format!("realize {id}"), self.dry_run)?)));
+        let (stop, edit) = finished.map_err(|error| blocked::keep_unapplied(&draft, error))?;
         let verified = stop.is_none() && tasks.iter().any(|task| task.patched);
-        let edit = draft.finish(&format!("realize {id}"), self.dry_run)?;
         let left = match (&stop, &fixer) {
             (Some((task, trial)), Some(fixer)) if !self.dry_run => {
                 Some(blocked::write(&project.root, task, &fixer.command, trial)?)
@@ -139,7 +140,7 @@ fn folder_of(id: &str) -> String {
 }
 
 fn unwritable(fault: String) -> Error {
-    Code::PermissionDenied.error(fault, "make openspec/ a folder of the project that git does not ignore")
+    Code::PermissionDenied.error(fault, "keep openspec/ in the project, in UTF-8, and not ignored by git")
 }
 
 /// Writes a new change into `draft`, and returns its id.
@@ -187,7 +188,7 @@ fn implement(
     let context = documents.filter_map(|path| draft.text(&path)).collect::<Vec<_>>().join("\n");
 
     let mut last = None;
-    for (index, task) in tasks.iter_mut().enumerate().filter(|(_, task)| !task.done) {
+    for task in tasks.iter_mut().filter(|task| !task.done) {
         let mut attempt = draft.clone();
         let trial =
             fixer.converge(&mut attempt, &Step { name: &task.text, context: &context, opening: Opening::Ask })?;
@@ -197,7 +198,9 @@ fn implement(
         }
         (task.done, task.patched) = (true, attempt.changes() != draft.changes());
         let mut text = draft.text(&list).unwrap_or_default();
-        specs::tasks(&text).into_iter().skip(index).take(1).for_each(|task| text.replace_range(task.tick, "x"));
+        // By its words, since the user may have added tasks meanwhile.
+        let listed = specs::tasks(&text).into_iter().find(|listed| !listed.is_done && listed.text == task.text);
+        listed.into_iter().for_each(|listed| text.replace_range(listed.tick, "x"));
         attempt.write(&list, text).map_err(unwritable)?;
         (*draft, last) = (attempt, Some(trial));
     }

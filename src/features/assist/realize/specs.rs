@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 use crate::base::error::Result;
 use crate::base::text;
 use crate::engine::project::Project;
+use crate::features::assist::grounding;
 
 /// By capability.
 pub type Specs = BTreeMap<String, Spec>;
@@ -30,7 +30,7 @@ pub fn read(project: &Project) -> Result<Specs> {
     let mut specs = Specs::new();
     for file in files.filter(|file| file.file_name() == "spec.md") {
         let capability = file.path().parent().and_then(|parent| parent.strip_prefix(&folder).ok());
-        let text = text::read(&project.confine(file.path())?.absolute)?;
+        let Some(text) = grounding::document(project, file.path())? else { continue };
         specs.extend(
             capability
                 .map(|name| (name.to_string_lossy().into_owned(), Spec { requirements: requirements(&text), text })),
@@ -105,14 +105,15 @@ pub struct Task {
 }
 
 pub fn tasks(text: &str) -> Vec<Task> {
-    static TASK: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"^[\s\u{feff}]*(?:[-*+]|[0-9]+[.)])\s*\[(\s*[^\]\s]?\s*)\]\s*([^(\[\s].*)").ok());
+    let pattern = regex!(r"^[\s\u{feff}]*(?:[-*+]|[0-9]+[.)])\s*\[(\s*[^\]\s]?\s*)\](\s*\S.*)");
     let mut end = 0;
     let task = |(line, is_code): (&str, bool)| {
         let start = end;
         end += line.len();
-        let found = TASK.as_ref()?.captures(line).filter(|_| !is_code)?;
-        let tick = found.get(1)?;
+        let found = pattern.captures(line).filter(|_| !is_code)?;
+        // `[x](url)` is a link, but no link's text is blank.
+        let is_blank = |tick: &str| !tick.is_empty() && tick.trim().is_empty();
+        let tick = found.get(1).filter(|tick| is_blank(tick.as_str()) || !found[2].starts_with(['(', '[']))?;
         let is_done = tick.as_str().trim().eq_ignore_ascii_case("x");
         Some(Task { text: found[2].trim().to_owned(), is_done, tick: start + tick.start()..start + tick.end() })
     };
