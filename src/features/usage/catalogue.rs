@@ -1,6 +1,5 @@
 //! Prices and plan limits, and the one way that a request is priced.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -169,12 +168,8 @@ impl Catalogue {
 }
 
 /// The text of the user's catalogue. A relative path starts from the config folder.
-pub fn source(path: &Path) -> Result<String> {
-    let full = match path.strip_prefix("~") {
-        Ok(under_home) => Cow::Owned(paths::home()?.join(under_home)),
-        Err(_) if path.is_relative() => Cow::Owned(paths::config_dir()?.join(path)),
-        Err(_) => Cow::Borrowed(path),
-    };
+fn source(path: &Path) -> Result<String> {
+    let full = paths::config_dir()?.join(paths::with_home(path));
     text::read(&full).map_err(|error| error.code.error(error.message, "correct the setting `usage.catalogue`"))
 }
 

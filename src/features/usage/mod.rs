@@ -5,6 +5,7 @@
 
 mod calendar;
 mod catalogue;
+mod compose;
 mod go;
 mod logs;
 mod meter;

@@ -1,6 +1,7 @@
 //! Aligned columns that fit a terminal, or the same cells as CSV.
 
 use console::{Alignment, measure_text_width, pad_str};
+use indicatif::HumanCount;
 
 use crate::verb::{Page, Text};
 
@@ -38,7 +39,7 @@ impl Cell {
         match self {
             Cell::Name(name) | Cell::Path(name) => printable(name),
             Cell::Count(count) if compact => abbreviated(*count),
-            Cell::Count(count) => grouped(*count),
+            Cell::Count(count) => HumanCount(*count).to_string(),
             Cell::Cost(None, _) => "unpriced".to_owned(),
             Cell::Cost(Some(cost), has_more) => dollars(*cost) + if *has_more { "+" } else { "" },
             Cell::Listed(number) => number.map_or_else(|| "-".to_owned(), |number| number.to_string()),
@@ -171,19 +172,15 @@ pub fn dollars(amount: f64) -> String {
         _ if amount > 0.0 && amount < 0.01 => format!("${amount:.4}"),
         _ => {
             let cents = (amount * 100.0).round() as u64;
-            format!("${}.{:02}", grouped(cents / 100), cents % 100)
+            format!("${}.{:02}", HumanCount(cents / 100), cents % 100)
         }
     }
-}
-
-fn grouped(number: u64) -> String {
-    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
 }
 
 fn abbreviated(number: u64) -> String {
     let units = [(1e12, 'T'), (1e9, 'B'), (1e6, 'M'), (1e3, 'k')];
     match units.iter().find(|(size, _)| number >= 10_000 && number as f64 >= size * 0.99995) {
         Some((size, unit)) => format!("{:.1}{unit}", number as f64 / size),
-        None => grouped(number),
+        None => HumanCount(number).to_string(),
     }
 }
