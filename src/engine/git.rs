@@ -157,16 +157,6 @@ fn read_line(file: &Path) -> Option<String> {
     Some(crate::base::text::read(file).ok()?.trim_end().to_owned())
 }
 
-/// Refuses a remote whose URL holds a password or token, which would show in the process list.
-pub fn refuse_credentials(remote: &str) -> Result<()> {
-    let user = remote.split_once("://").and_then(|(_, rest)| Some(rest.split('/').next()?.rsplit_once('@')?.0));
-    if user.is_some_and(|user| user.contains(':') || remote.to_lowercase().starts_with("http")) {
-        let hint = "take it out, and let a git credential helper or an SSH key supply it";
-        return Err(Code::InvalidArgument.error("the repository's URL holds a credential", hint));
-    }
-    Ok(())
-}
-
 /// The `host/path` that all spellings of a remote's address share, without credentials. A local path has none.
 pub fn remote_name(url: &str) -> Option<String> {
     let (authority, path) = match url.split_once("://") {

@@ -13,6 +13,7 @@ pub mod llm;
 pub mod overview;
 pub mod project;
 pub mod release;
+pub mod remote;
 pub mod resolve;
 pub mod sandbox;
 pub mod sessions;

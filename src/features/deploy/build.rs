@@ -5,18 +5,23 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use super::source::Candidate;
 use crate::base::error::{AtPath, Code, Error, Result};
 use crate::base::task::Task;
 use crate::base::{atomic_file, paths, text};
-use crate::engine::git::{self, Git};
+use crate::engine::git::Git;
+use crate::engine::remote::{self, Location};
+use crate::verb::{Call, Front};
 
 /// The lines of cargo's output that an error shows.
 const TAIL_LINES: usize = 25;
+const FETCH_LIMIT: Duration = Duration::from_secs(1_800);
 
-pub fn build(repository: &str, revision: &str, task: &Task) -> Result<Candidate> {
-    git::refuse_credentials(repository)?;
+pub fn build(repository: &Location, revision: &str, call: &Call) -> Result<Candidate> {
+    let (origin, task) = (repository.to_string(), &call.task);
+    remote::refuse_credentials(&origin)?;
     // One fixed place lets cargo reuse the dependencies that it compiled last time.
     let folder = paths::cache_dir()?.join("release-build");
     let _lock = atomic_file::lock(&folder.join("lock"))?;
@@ -24,9 +29,7 @@ pub fn build(repository: &str, revision: &str, task: &Task) -> Result<Candidate>
     let _ = fs::remove_dir_all(&checkout);
     fs::create_dir(&checkout).at(&checkout)?;
 
-    let origin = fs::canonicalize(repository).map_or(repository.to_owned(), |path| path.display().to_string());
-    task.progress("fetching", 0, None);
-    let commit = check_out(&origin, revision, &checkout)
+    let commit = check_out(&origin, revision, &checkout, call)
         .map_err(|error| Error { message: error.message.replace(&*checkout.to_string_lossy(), &origin), ..error })?;
     let target = paths::variable_path("CARGO_TARGET_DIR").map_or(Ok(folder.join("target")), std::path::absolute);
     let scratch = tempfile::tempdir().at(std::env::temp_dir())?;
@@ -36,13 +39,22 @@ pub fn build(repository: &str, revision: &str, task: &Task) -> Result<Candidate>
     Ok(Candidate { file, source: format!("{origin}#{commit}"), sha256: None, _scratch: Some(scratch) })
 }
 
-fn check_out(origin: &str, revision: &str, checkout: &Path) -> Result<String> {
+fn check_out(origin: &str, revision: &str, checkout: &Path, call: &Call) -> Result<String> {
     let git = Git::new(checkout);
-    git.run(&["clone", "--quiet", "--no-checkout", "--", origin, "."])?;
+    let fetch = |arguments: &[&str]| remote::run_git(git.command().args(arguments), FETCH_LIMIT, &call.task);
+    fetch(&["clone", "--quiet", "--no-checkout", "--", origin, "."])?;
     let commit = git.commit(revision).or_else(|error| {
         // A branch that is not the default, or a ref that a clone leaves out.
-        git.run(&["fetch", "--quiet", "--", "origin", revision]).and_then(|_| git.commit("FETCH_HEAD")).or(Err(error))
+        fetch(&["fetch", "--quiet", "--refmap=", "--", "origin", revision])
+            .and_then(|_| git.commit("FETCH_HEAD"))
+            .or(Err(error))
     })?;
+    // A code host also serves the commits of anybody's pull request.
+    let is_unmerged = || git.run(&["rev-list", "-1", &commit, "--not", "--all"]).map(|found| !found.is_empty());
+    if call.front == Front::Mcp && (revision.contains(':') || is_unmerged()?) {
+        let message = format!("`{revision}` is on no branch or tag of {origin}");
+        return Err(Code::PermissionDenied.error(message, "name one that is, or have the user install it"));
+    }
     git.run(&["checkout", "--quiet", "--detach", &commit])?;
     Ok(commit)
 }

@@ -52,17 +52,17 @@ impl Verb for Install {
     fn run(self, call: &Call) -> Result<Installed> {
         let prefix = self.prefix.locate()?;
         let candidate = match (self.repo, self.revision, self.artifact) {
-            (Some(repository), Some(revision), None) => {
-                source::authorize(call, &repository)?;
+            (Some(repository), Some(revision), None) if self.sha256.is_none() => {
+                let repository = source::locate(call, &repository)?;
                 // A prefix that cannot be written should not cost a build to find out.
                 drop(prefix.lock()?);
-                super::build::build(&repository, &revision, &call.task)?
+                super::build::build(&repository, &revision, call)?
             }
-            (None, None, Some(artifact)) => {
-                source::authorize(call, &artifact)?;
-                Candidate::fetch(&artifact, self.sha256, &call.task)?
+            (None, None, Some(artifact)) => Candidate::fetch(&artifact, self.sha256, call)?,
+            _ => {
+                return Err(Code::InvalidArgument
+                    .error("name one source", "give `repo` and `ref`, or `artifact` with any `sha256`"));
             }
-            _ => return Err(Code::InvalidArgument.error("name one source", "give `repo` and `ref`, or `artifact`")),
         };
         if self.no_promote {
             let staged = prefix.lock()?.stage(&candidate.artifact())?;

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::source::{self, Candidate};
+use super::source::Candidate;
 use super::{PrefixOption, render};
 use crate::base::error::{Code, Result};
 use crate::engine::release::Promotion;
@@ -39,16 +39,19 @@ impl Verb for Promote {
     fn run(self, call: &Call) -> Result<Promotion> {
         let prefix = self.prefix.locate()?;
         let promotion = match (self.id, self.artifact) {
-            (Some(id), None) => {
+            (Some(id), None) if self.sha256.is_none() => {
                 let release = prefix.release(&id)?;
                 prefix.lock()?.promote(release, self.allow_downgrade)?
             }
             (None, Some(artifact)) => {
-                source::authorize(call, &artifact)?;
-                let candidate = Candidate::fetch(&artifact, self.sha256, &call.task)?;
+                let candidate = Candidate::fetch(&artifact, self.sha256, call)?;
                 prefix.install(&candidate.artifact(), self.allow_downgrade)?
             }
-            _ => return Err(Code::InvalidArgument.error("name one release", "give either `id` or `artifact`")),
+            _ => {
+                return Err(
+                    Code::InvalidArgument.error("name one release", "give `id`, or `artifact` with any `sha256`")
+                );
+            }
         };
         render::if_missing(&prefix);
         Ok(promotion)

@@ -40,7 +40,7 @@ impl Verb for Prune {
     type Output = Pruned;
 
     fn effect(&self) -> Effect {
-        if self.dry_run { Effect::Read } else { Effect::Write }
+        Effect::write_unless(self.dry_run)
     }
 
     fn run(self, _: &Call) -> Result<Pruned> {

@@ -11,8 +11,8 @@ use tempfile::TempDir;
 use crate::base::config::{Config, Section};
 use crate::base::error::{AtPath, Code, Result};
 use crate::base::http::Request;
-use crate::base::task::Task;
 use crate::engine::release::{Artifact, MAX_ARTIFACT_BYTES};
+use crate::engine::remote::Location;
 use crate::verb::{Call, Front};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -27,20 +27,28 @@ impl Section for DeploySettings {
 }
 
 /// A release runs outside any sandbox, so a client may name only a source that the user's config lists.
-pub fn authorize(call: &Call, source: &str) -> Result<()> {
-    let covers = |listed: &String| match (fs::canonicalize(listed), fs::canonicalize(source)) {
-        (Ok(listed), Ok(source)) => source.starts_with(listed),
-        _ if source == listed => true,
-        _ => source
-            .strip_prefix(&format!("{}/", listed.trim_end_matches('/')))
-            .is_some_and(|rest| is_url(listed) && !rest.contains("..") && !rest.contains(['%', '\\'])),
-    };
-    if call.front == Front::Cli || Config::of_user()?.section::<DeploySettings>()?.sources.iter().any(covers) {
-        return Ok(());
+pub fn locate(call: &Call, given: &str) -> Result<Location> {
+    let source = Location::of(given, &call.session.folder());
+    if call.front == Front::Cli {
+        return source;
     }
-    let message = format!("{} is not a source that the user's config allows", without_credentials(source));
-    let hint = "promote a staged release by its id, or have the user list the source under `deploy.sources`";
-    Err(Code::PermissionDenied.error(message, hint))
+    let listed = Location::configured(&Config::of_user()?.section::<DeploySettings>()?.sources)?;
+    source.ok().filter(|source| listed.iter().any(|listed| covers(listed, source))).ok_or_else(|| {
+        let message = format!("{} is not a source that the user's config allows", without_credentials(given));
+        let hint = "promote a staged release by its id, or have the user list the source under `deploy.sources`";
+        Code::PermissionDenied.error(message, hint)
+    })
+}
+
+fn covers(listed: &Location, source: &Location) -> bool {
+    let is_below = |rest: &str| rest.starts_with('/') && !rest.contains("..") && !rest.contains(['%', '\\']);
+    match (listed, source) {
+        (Location::Path(listed), Location::Path(source)) => source.starts_with(listed),
+        (Location::Url(listed), Location::Url(source)) => {
+            source.strip_prefix(listed.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || is_below(rest))
+        }
+        _ => false,
+    }
 }
 
 /// A file that is ready to be staged.
@@ -53,14 +61,13 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    pub fn fetch(artifact: &str, sha256: Option<String>, task: &Task) -> Result<Candidate> {
+    pub fn fetch(artifact: &str, sha256: Option<String>, call: &Call) -> Result<Candidate> {
         let sha256 = sha256.map(|given| given.trim().trim_start_matches("sha256:").to_owned());
         if sha256.as_ref().is_some_and(|given| !hex::decode(given).is_ok_and(|bytes| bytes.len() == 32)) {
             return Err(Code::InvalidArgument.error("--sha256 is not a SHA-256", "give its 64 hexadecimal digits"));
         }
-        if !is_url(artifact) {
-            let source = Artifact::of_file(Path::new(artifact)).source;
-            return Ok(Candidate { file: artifact.into(), source, sha256, _scratch: None });
+        if let Location::Path(file) = locate(call, artifact)? {
+            return Ok(Candidate { source: file.display().to_string(), file, sha256, _scratch: None });
         }
         let source = without_credentials(artifact);
         if !artifact.to_lowercase().starts_with("https://") {
@@ -71,7 +78,7 @@ impl Candidate {
         }
         let scratch = tempfile::tempdir().at(std::env::temp_dir())?;
         let file = scratch.path().join("lathe");
-        task.progress("downloading", 0, None);
+        call.task.progress("downloading", 0, None);
         download(artifact, &file)?;
         Ok(Candidate { file, source, sha256, _scratch: Some(scratch) })
     }
@@ -89,10 +96,6 @@ fn download(url: &str, path: &Path) -> Result<()> {
         return Err(Code::Unavailable.error(message, "check the URL"));
     }
     fs::write(path, response.body).and_then(|()| fs::set_permissions(path, Permissions::from_mode(0o700))).at(path)
-}
-
-fn is_url(source: &str) -> bool {
-    source.contains("://")
 }
 
 /// A URL without its user, password and query, any of which may be a token.

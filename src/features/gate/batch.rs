@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Gate;
+use super::{Gate, Settings};
 use crate::base::error::{Code, Context, Result};
 use crate::base::text::{self, count};
 use crate::base::{atomic_file, sha256_hex};
@@ -32,6 +32,9 @@ pub struct Batch {
     pub log: PathBuf,
     /// A digest of the settings that decide a verdict.
     pub recipe: String,
+    /// A digest of what the container is given and denied. A red batch is tried again once that has changed.
+    #[serde(default)]
+    pub conditions: String,
     /// The newest green commit, this batch's included.
     pub last_green: Option<Green>,
 }
@@ -40,6 +43,9 @@ pub struct Batch {
 pub struct Green {
     pub commit: String,
     pub recipe: String,
+    /// Whether tests have failed since that no change is known to reach, so that choosing tests could pass them over.
+    #[serde(default)]
+    pub is_doubted: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -78,9 +84,17 @@ impl Gate {
     }
 
     pub(super) fn recipe(&self, container: &str, prefix: &Path) -> Result<String> {
-        let decisive = (container, self.settings.command()?, self.settings.build()?, self.settings.timeout, prefix);
-        Ok(sha256_hex(serde_json::to_vec(&decisive).context("cannot encode the settings")?)[..16].to_owned())
+        digest((container, self.settings.command()?, self.settings.build()?, self.settings.timeout, prefix))
     }
+
+    pub(super) fn conditions(&self) -> Result<String> {
+        let Settings { network, memory_mb, processes, mounts, env, .. } = &self.settings;
+        digest((network, memory_mb, processes, mounts, env))
+    }
+}
+
+fn digest(settings: impl Serialize) -> Result<String> {
+    Ok(sha256_hex(serde_json::to_vec(&settings).context("cannot encode the settings")?)[..16].to_owned())
 }
 
 impl std::fmt::Display for Commit {

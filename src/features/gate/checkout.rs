@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::Gate;
 use crate::base::error::{AtPath, Code, Result};
+use crate::base::task::Task;
 use crate::engine::git::Git;
+use crate::engine::remote;
 use crate::engine::sandbox::remove_tree;
 
 const MIRRORED: &str = "refs/heads/gated";
@@ -18,11 +20,12 @@ impl Gate {
     }
 
     /// Brings the mirror up to date, and returns the branch's newest commit.
-    pub(super) fn fetch(&self, mirror: &Git) -> Result<String> {
+    pub(super) fn fetch(&self, mirror: &Git, task: &Task) -> Result<String> {
         // Only a killed fetch can have left this, since the caller holds the gate's lock.
         let _ = std::fs::remove_file(self.mirror().join(format!("{MIRRORED}.lock")));
         let refspec = format!("+{}:{MIRRORED}", self.branch_ref()?);
-        mirror.run(&["fetch", "--quiet", "--no-tags", "--update-shallow", "--", &self.repository, &refspec])?;
+        let fetch = ["fetch", "--quiet", "--no-tags", "--update-shallow", "--", &self.repository, &refspec];
+        remote::run_git(mirror.command().args(fetch), self.settings.step_limit(), task)?;
         mirror.commit(MIRRORED)
     }
 

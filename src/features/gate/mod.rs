@@ -96,7 +96,7 @@ impl Gate {
             command: ". /gate/step.sh",
             folder: Path::new("/work"),
             limits: Limits {
-                timeout: Duration::from_secs(settings.timeout.get().into()),
+                timeout: settings.step_limit(),
                 memory_mb: settings.memory_mb.get(),
                 processes: settings.processes.get(),
                 output_bytes: LOG_BYTES,

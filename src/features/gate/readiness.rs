@@ -1,4 +1,5 @@
 use std::path::Path;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -6,9 +7,13 @@ use serde::Deserialize;
 use super::{Flags, Gate};
 use crate::base::error::{AtPath, Code, Result};
 use crate::base::paths;
+use crate::base::task::Task;
 use crate::engine::git::Git;
 use crate::engine::release::Prefix;
+use crate::engine::remote;
 use crate::verb::{Call, Diagnosis, Effect, Probe, Toolset, Verb};
+
+const LISTING_LIMIT: Duration = Duration::from_secs(60);
 
 /// Check the gate's engine, image, disk, repository and prefix, and say how to fix each problem.
 #[derive(clap::Args, Deserialize, JsonSchema)]
@@ -24,7 +29,7 @@ impl Verb for Readiness {
     const EFFECT: Effect = Effect::Read;
     type Output = Diagnosis;
 
-    fn run(self, _: &Call) -> Result<Diagnosis> {
+    fn run(self, call: &Call) -> Result<Diagnosis> {
         let gate = Gate::open(self.flags)?;
         let engine = gate.engine();
         let image = gate.settings.image().and_then(|image| {
@@ -35,7 +40,7 @@ impl Verb for Readiness {
             ("engine", engine.map(|engine| engine.socket.display().to_string())),
             ("image", image),
             ("disk", gate.check_disk()),
-            ("repository", repository(&gate)),
+            ("repository", repository(&gate, &call.task)),
             ("command", gate.settings.command().map(str::to_owned)),
             ("prefix", prefix(&gate)),
         ];
@@ -61,9 +66,10 @@ impl Gate {
     }
 }
 
-fn repository(gate: &Gate) -> Result<String> {
+fn repository(gate: &Gate, task: &Task) -> Result<String> {
     let Gate { repository, settings, .. } = gate;
-    let listed = Git::new(Path::new("/")).run(&["ls-remote", "--", repository, &gate.branch_ref()?])?;
+    let mut git = Git::new(Path::new("/")).command();
+    let listed = remote::run_git(git.args(["ls-remote", "--", repository, &gate.branch_ref()?]), LISTING_LIMIT, task)?;
     if listed.is_empty() {
         return Err(
             Code::NotFound.error(format!("{repository} has no branch {}", settings.branch), "set `gate.branch`")

@@ -52,10 +52,13 @@ impl Verb for Run {
         gate.check_disk()?;
         gate.provision(&container)?;
         let mirror = Git::new(&gate.mirror());
-        let (head, recipe) = (gate.fetch(&mirror)?, gate.recipe(&container.image, &prefix.root)?);
+        let (head, recipe) = (gate.fetch(&mirror, &call.task)?, gate.recipe(&container.image, &prefix.root)?);
 
+        let conditions = gate.conditions()?;
         let is_judged = |last: &Batch| {
-            [Verdict::Green, Verdict::Red].contains(&last.verdict) && last.head.commit == head && last.recipe == recipe
+            let stands =
+                last.verdict == Verdict::Green || last.verdict == Verdict::Red && last.conditions == conditions;
+            stands && last.head.commit == head && last.recipe == recipe
         };
         let last_green = match gate.last_batch()? {
             Some(last) if is_judged(&last) && !self.again => return Ok(RunReport { ran: false, batch: last }),
@@ -107,6 +110,7 @@ fn begin(gate: &Gate, mirror: &Git, head: &str, recipe: String, last_green: Opti
         finished: None,
         log,
         recipe,
+        conditions: gate.conditions()?,
         last_green,
     };
     gate.save(&batch).map(|()| batch)
@@ -148,7 +152,7 @@ impl Runner<'_> {
             batch.release = Some(self.promote(&checkout, artifact, &head)?);
         }
         batch.verdict = Verdict::Green;
-        batch.last_green = Some(Green { commit: head, recipe: batch.recipe.clone() });
+        batch.last_green = Some(Green { commit: head, recipe: batch.recipe.clone(), is_doubted: false });
         Ok(())
     }
 
@@ -197,6 +201,9 @@ impl Runner<'_> {
                 }
             });
         batch.verdict = Verdict::Red;
+        if let Some(green) = &mut batch.last_green {
+            green.is_doubted |= batch.first_bad.is_none() || batch.tests.is_empty();
+        }
         Ok(())
     }
 

@@ -16,6 +16,7 @@ pub fn select(batch: &Batch, command: &str, checkout: &Path, task: &Task) -> (Ve
         _ if !command.contains("$@") => all("the command takes no \"$@\""),
         None => all("no green commit is behind this one"),
         Some((_, green)) if green.recipe != batch.recipe => all("the image or the commands changed"),
+        Some((_, green)) if green.is_doubted => all("an earlier failure may lie outside what the changes reach"),
         Some((base, _)) => affected(checkout, base, task).unwrap_or_else(|error| all(&error.message)),
     }
 }

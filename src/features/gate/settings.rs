@@ -2,13 +2,14 @@
 
 use std::num::NonZeroU32;
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::config::{Config, Section};
 use crate::base::error::{AtPath, Code, Error, Result};
 use crate::base::paths;
-use crate::engine::{git, sandbox};
+use crate::engine::{remote, sandbox};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -48,7 +49,7 @@ pub struct Flags {
     #[arg(long)]
     command: Option<String>,
     /// Where a green build is promoted, in place of `gate.prefix`.
-    #[arg(long, value_name = "DIR", env = "LATHE_PREFIX")]
+    #[arg(long, value_name = "DIR")]
     prefix: Option<PathBuf>,
 }
 
@@ -95,7 +96,12 @@ impl Settings {
             branch: flags.branch.unwrap_or(saved.branch),
             image: flags.image.or(saved.image),
             command: flags.command.or(saved.command),
-            prefix: flags.prefix.or(saved.prefix).as_deref().map(paths::with_home),
+            prefix: flags
+                .prefix
+                .or(paths::variable_path("LATHE_PREFIX"))
+                .or(saved.prefix)
+                .as_deref()
+                .map(paths::with_home),
             socket: saved.socket.or(config.section::<sandbox::Settings>()?.socket),
             ..saved
         })
@@ -108,10 +114,14 @@ impl Settings {
         if path.is_absolute() {
             return Ok(path.canonicalize().unwrap_or(path).display().to_string());
         }
-        git::refuse_credentials(given)?;
+        remote::refuse_credentials(given)?;
         let hint = "set `gate.repository` to an absolute path or a URL";
         let relative = || Code::InvalidArgument.error(format!("the repository {given} is a relative path"), hint);
         given.contains(':').then(|| given.to_owned()).ok_or_else(relative)
+    }
+
+    pub fn step_limit(&self) -> Duration {
+        Duration::from_secs(self.timeout.get().into())
     }
 
     pub fn image(&self) -> Result<&str> {

@@ -1,5 +1,4 @@
 use std::collections::HashMap;
-use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,9 +9,10 @@ use super::store::{File, Pin, Repository, Snapshot};
 use super::{license, markers};
 use crate::base::atomic_file;
 use crate::base::config::{Config, Section};
-use crate::base::error::{AtPath, Code, Result};
+use crate::base::error::{Code, Result};
 use crate::base::text::count;
 use crate::engine::git::{self, Git};
+use crate::engine::remote::{self, Location};
 use crate::verb::{Call, Effect, Front, Report, Text, Toolset, Verb};
 
 /// Take a snapshot of a repository into the embedded store. None of its code or hooks is run.
@@ -62,13 +62,12 @@ impl Verb for Acquire {
 
     fn run(self, call: &Call) -> Result<Acquired> {
         Api::require_none()?;
-        if call.front == Front::Mcp {
-            check_allowed(&self.source, call)?;
-        }
+        let location = locate(&self.source, call)?;
+        let source = location.to_string();
+        remote::refuse_credentials(&source)?;
         if self.revision.as_ref().is_some_and(|revision| revision.is_empty() || revision.contains([':', '*'])) {
             return Err(Code::InvalidArgument.error("`ref` names no one revision", "give a branch, tag or commit"));
         }
-        let source = located(&self.source, call)?;
         let is_named = self.repo_id.is_some();
         let repo_id = self.repo_id.unwrap_or_else(|| default_id(&source));
         let repository = Repository::named(&repo_id)?;
@@ -80,7 +79,7 @@ impl Verb for Acquire {
             return Err(Code::Conflict.error(message, "give an id: another one, or this one to replace that source"));
         }
         let (commit_sha, releases) =
-            Fetcher::new(&repository.folder, &call.task)?.fetch(&source, self.revision.as_deref())?;
+            Fetcher::new(&repository.folder, &call.task)?.fetch(&location, self.revision.as_deref())?;
         let (files, tree_capped) = inventory(&repository, &commit_sha)?;
         let licenses = license::detect(&repository, &files)?;
         let snapshot = Snapshot { commit_sha: commit_sha.clone(), licenses, releases, tree_capped, files };
@@ -92,35 +91,17 @@ impl Verb for Acquire {
 }
 
 /// A token makes the call deliberate; it does not let a client read any folder or reach any host.
-fn check_allowed(source: &str, call: &Call) -> Result<()> {
-    let listed = Config::of_user()?.section::<RepoSettings>()?.sources;
-    let roots = call.session.roots()?;
-    let is_allowed = |source: String| {
-        listed.iter().any(|listed| located(listed, call).is_ok_and(|listed| listed == source))
-            || roots.iter().any(|root| root == Path::new(&source))
-    };
-    if !located(source, call).is_ok_and(is_allowed) {
-        let hint =
-            format!("run `lathe repo acquire`, or list it in `repo.sources` in {}", Config::user_file()?.display());
-        return Err(Code::PermissionDenied.error("that source is neither a served project nor a configured one", hint));
+fn locate(given: &str, call: &Call) -> Result<Location> {
+    let source = Location::of(given, &call.session.folder());
+    if call.front == Front::Cli {
+        return source;
     }
-    Ok(())
-}
-
-/// A URL as given, or a folder's absolute path.
-fn located(source: &str, call: &Call) -> Result<String> {
-    let source = source.strip_prefix("file://").unwrap_or(source);
-    let folder = call.session.folder().join(source);
-    if folder.exists() || git::remote_name(source).is_none() {
-        let folder = folder.join(".").canonicalize().at(source)?;
-        return Ok(folder.to_string_lossy().into_owned());
-    }
-    git::refuse_credentials(source)?;
-    if source.split_once("://").is_some_and(|(_, rest)| rest.contains('?')) {
-        let message = "the URL's query may hold a credential, which would be stored and would show in the process list";
-        return Err(Code::InvalidArgument.error(message, "leave it out, and use a git credential helper or an ssh key"));
-    }
-    Ok(source.trim_end_matches('/').to_owned())
+    let mut allowed = Location::configured(&Config::of_user()?.section::<RepoSettings>()?.sources)?;
+    allowed.extend(call.session.roots()?.into_iter().map(Location::Path));
+    let hint = format!("run `lathe repo acquire`, or list it in `repo.sources` in {}", Config::user_file()?.display());
+    source.ok().filter(|source| allowed.iter().any(|allowed| allowed.to_string() == source.to_string())).ok_or_else(
+        || Code::PermissionDenied.error("that source is neither a served project nor a configured one", hint),
+    )
 }
 
 fn default_id(source: &str) -> String {

@@ -1,16 +1,17 @@
 //! Bringing a commit into the embedded store. Nothing is checked out, so no hook or filter of the source can run.
 
-use std::io::{Read, Seek};
+use std::io::{Seek, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
-use std::time::{Duration, Instant};
-
-use rustix::process::{Pid, Signal, kill_process};
+use std::time::Duration;
 
 use super::store::Release;
 use crate::base::error::{AtPath, Code, Result};
 use crate::base::task::Task;
 use crate::engine::git::{self, Git};
+use crate::engine::project::Project;
+use crate::engine::remote::{self, Location};
 
 pub struct Fetcher<'a> {
     git: Git,
@@ -28,18 +29,19 @@ impl<'a> Fetcher<'a> {
     }
 
     /// The commit that `revision` names in a git repository, or one made of a plain folder, and the source's tags.
-    pub fn fetch(&self, source: &str, revision: Option<&str>) -> Result<(String, Vec<Release>)> {
-        let (folder, is_local) = (Path::new(source), source.starts_with('/'));
-        let is_plain = is_local && git::common_dir(folder).is_none() && !folder.join("HEAD").is_file();
-        let (commit, releases) = match revision {
-            None if is_plain => (self.commit_folder(folder)?, Vec::new()),
-            Some(_) if is_plain => {
+    pub fn fetch(&self, location: &Location, revision: Option<&str>) -> Result<(String, Vec<Release>)> {
+        let (source, wanted) = (location.to_string(), revision.unwrap_or("HEAD"));
+        let (commit, releases) = match location {
+            Location::Url(_) => self.fetch_commit(&source, wanted)?,
+            // Only the source can expand an abbreviation or `HEAD~2`.
+            Location::Path(folder) if git::common_dir(folder).is_some() || folder.join("HEAD").is_file() => {
+                self.fetch_commit(&source, &Git::new(folder).commit(wanted)?)?
+            }
+            Location::Path(folder) if revision.is_none() => (self.commit_folder(folder)?, Vec::new()),
+            Location::Path(_) => {
                 let message = format!("{source} is not the root of a git repository, so it has no revisions");
                 return Err(Code::InvalidArgument.error(message, "leave out the revision, or name the root"));
             }
-            // Only the source can expand an abbreviation or `HEAD~2`.
-            _ if is_local => self.fetch_commit(source, &Git::new(folder).commit(revision.unwrap_or("HEAD"))?)?,
-            _ => self.fetch_commit(source, revision.unwrap_or("HEAD"))?,
         };
         self.git.run(&["update-ref", &format!("refs/pinned/{commit}"), &commit])?;
         Ok((commit, releases))
@@ -64,7 +66,10 @@ impl<'a> Fetcher<'a> {
     /// The same files always give the same commit.
     fn commit_folder(&self, folder: &Path) -> Result<String> {
         self.git.run(&["read-tree", "--empty"])?;
-        self.run(self.git.command().env("GIT_WORK_TREE", folder).args(["-c", "core.autocrlf=false", "add", "--all"]))?;
+        let (mut paths, listing) = (tempfile::tempfile().at(std::env::temp_dir())?, listing(folder)?);
+        paths.write_all(&listing).and_then(|()| paths.rewind()).at(std::env::temp_dir())?;
+        let add = ["-c", "core.autocrlf=false", "update-index", "--add", "-z", "--stdin"];
+        self.run(self.git.command().env("GIT_WORK_TREE", folder).args(add).stdin(paths))?;
         let mut commit = self.git.command();
         commit.args(["commit-tree", "--no-gpg-sign", "-m", "Snapshot", &self.git.run(&["write-tree"])?]);
         for role in ["AUTHOR", "COMMITTER"] {
@@ -74,35 +79,24 @@ impl<'a> Fetcher<'a> {
         Ok(self.run(&mut commit)?.trim_end().to_owned())
     }
 
-    /// Runs a git that may take long, until it ends, time is up or the call is cancelled.
     fn run(&self, command: &mut Command) -> Result<String> {
-        let scratch = || tempfile::tempfile().and_then(|file| Ok((file.try_clone()?, file))).at(std::env::temp_dir());
-        let ((stdout, output), (stderr, errors)) = (scratch()?, scratch()?);
-        command.envs([("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh"), ("LC_ALL", "C")]);
-        let (mut git, started) = (command.stdout(stdout).stderr(stderr).spawn().at("git")?, Instant::now());
-        let status = loop {
-            if let Some(status) = git.try_wait().at("git")? {
-                break status;
-            }
-            self.task.progress("fetching", started.elapsed().as_secs(), None);
-            if self.task.check().is_err() || started.elapsed() > TIME_LIMIT {
-                // Asked to stop, git removes its lock files and ends its helpers.
-                let _ = kill_process(Pid::from_child(&git), Signal::TERM);
-                let _ = git.wait();
-                self.task.check()?;
-                let message = format!("git did not finish within {} s", TIME_LIMIT.as_secs());
-                return Err(Code::Unavailable.error(message, "clone the repository yourself, and acquire the folder"));
-            }
-            std::thread::sleep(Duration::from_millis(5));
-        };
-        let (mut file, mut bytes) = (if status.success() { output } else { errors }, Vec::new());
-        file.rewind().and_then(|()| file.read_to_end(&mut bytes)).at("git")?;
-        let printed = String::from_utf8_lossy(&bytes).into_owned();
-        match status.success() {
-            true => Ok(printed),
-            false => Err(Code::Unavailable.error(format!("git: {}", printed.trim()), "check the source and revision")),
-        }
+        remote::run_git(command.env("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh"), TIME_LIMIT, self.task)
     }
+}
+
+/// The paths of a folder's files, each ended by a NUL, less those that it or the repository around it ignores.
+fn listing(folder: &Path) -> Result<Vec<u8>> {
+    folder.read_dir().at(folder)?;
+    let in_repository = Project::root_of(folder)? != folder;
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.hidden(false).ignore(false).parents(in_repository).require_git(in_repository).current_dir(folder);
+    let entries = walk.filter_entry(|entry| entry.file_name() != ".git").build().flatten();
+    let mut listing = Vec::new();
+    for file in entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file() || kind.is_symlink())) {
+        listing.extend(file.path().strip_prefix(folder).unwrap_or(file.path()).as_os_str().as_bytes());
+        listing.push(0);
+    }
+    Ok(listing)
 }
 
 /// By the numbers of the version, a pre-release before its release.

@@ -1,8 +1,6 @@
 //! Which licences a repository's files hold.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use spdx::detection::{Store, TextData};
 
 use super::store::{File, Repository};
@@ -15,10 +13,8 @@ const MAX_FILES: usize = 8;
 /// The licences of the licence files at the root. Beside a plain `LICENSE`, one such as `LICENSE.python` is about
 /// borrowed code.
 pub fn detect(repository: &Repository, files: &[File]) -> Result<Vec<String>> {
-    static NAME: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"(?i)^(\w+-)?((un)?licen[cs]e|copying)(?<variant>[-._][^/]*?)??(\.(md|txt|rst))?$").ok()
-    });
-    let is_variant = |file: &File| Some(NAME.as_ref()?.captures(&file.path)?.name("variant").is_some());
+    let name = regex!(r"(?i)^(\w+-)?((un)?licen[cs]e|copying)(?<variant>[-._][^/]*?)??(\.(md|txt|rst))?$");
+    let is_variant = |file: &File| Some(name.captures(&file.path)?.name("variant").is_some());
     let mut found: Vec<_> = files.iter().filter(|file| file.is_text && is_variant(file).is_some()).collect();
     found.sort_by_key(|file| is_variant(file));
     found.truncate(MAX_FILES);

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::{Regex, RegexSet};
+use regex::{RegexSet, regex};
 use serde::Serialize;
 
 use super::store::File;
@@ -55,13 +55,12 @@ pub fn scan<'s>(files: impl Iterator<Item = &'s File>) -> Vec<Hit<'s>> {
 
 /// Whether a source file uses the server half of an MCP library.
 pub fn serves_mcp(path: &str, text: &str) -> bool {
-    const USES: [&str; 4] = [
-        r"^(from|import) (mcp\.server|fastmcp import .*FastMCP)",
-        r#"^(import|\}|const) .*["']@modelcontextprotocol/(sdk/)?server"#,
-        r"^impl (\w+::)*ServerHandler for",
-        r"= (mcp\.NewServer|server\.NewMCPServer)\(",
-    ];
-    static USE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(&format!("(?m){}", USES.join("|"))).ok());
+    let uses = regex!(
+        r#"(?mx) ^(from|import)\ (mcp\.server|fastmcp\ import\ .*FastMCP)
+            | ^(import|\}|const)\ .*["']@modelcontextprotocol/(sdk/)?server
+            | ^impl\ (\w+::)*ServerHandler\ for
+            | =\ (mcp\.NewServer|server\.NewMCPServer)\("#
+    );
     let is_prose = [".md", ".mdx", ".rst", ".txt"].iter().any(|ending| path.ends_with(ending));
-    !is_prose && USE.as_ref().is_some_and(|pattern| pattern.is_match(text))
+    !is_prose && uses.is_match(text)
 }

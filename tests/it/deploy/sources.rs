@@ -61,7 +61,10 @@ fn a_url_needs_https_and_a_hash_and_never_shows_its_secrets() {
         let error = world.error("INVALID_ARGUMENT", &[&["deploy", "install", "--artifact"], arguments].concat());
         assert!(!error.to_string().contains("secret"));
     }
-    world.error("INVALID_ARGUMENT", &["deploy", "install", "--repo", "https://secret@localhost/x", "--ref", "main"]);
+    for repository in ["https://secret@localhost/x", "https://localhost/x?token=secret"] {
+        let error = world.error("INVALID_ARGUMENT", &["deploy", "install", "--repo", repository, "--ref", "main"]);
+        assert!(!error.to_string().contains("secret"));
+    }
 }
 
 #[test]
@@ -95,7 +98,7 @@ fn a_client_may_name_only_staged_releases_and_configured_sources() {
     let [listed, unlisted, own] = ["trusted/lathe", "trusted-not/lathe", "project/lathe"]
         .map(|name| program(&world, name, stand_in("0.1.0", name, &[])));
     std::os::unix::fs::symlink(&unlisted, world.root.join("trusted/link")).unwrap();
-    world.configure(&format!("[deploy]\nsources = [{:?}, 'https://localhost/good']", world.root.join("trusted")));
+    world.configure("[deploy]\nsources = ['~/../trusted', 'https://localhost/good']");
     let mut client = world.serve(&["--toolsets", "deploy"]);
     let mut call = |tool: &str, mut arguments: Value| {
         arguments["approval_token"] = client.approve(tool).into();
@@ -113,9 +116,40 @@ fn a_client_may_name_only_staged_releases_and_configured_sources() {
     }
     assert!(call("deploy_promote", json!({"artifact": unlisted})).unwrap_err().starts_with("PERMISSION_DENIED"));
     assert!(call("deploy_promote", json!({"id": staged, "prefix": "."})).unwrap_err().contains("unknown argument"));
+    // A file of the project may be spelled like a listed URL.
+    program(&world, "project/https:/localhost/good/lathe", stand_in("0.1.0", "planted", &[]));
+    assert!(
+        call("deploy_install", json!({"artifact": "https:/localhost/good/lathe"}))
+            .unwrap_err()
+            .starts_with("PERMISSION_DENIED")
+    );
+    assert!(call("deploy_promote", json!({"id": staged, "sha256": "0"})).unwrap_err().starts_with("INVALID_ARGUMENT"));
     assert_eq!(current(&world), None);
     call("deploy_promote", json!({"id": staged})).unwrap();
     call("deploy_install", json!({"artifact": listed})).unwrap();
     assert!(call("deploy_baseline_record", json!({"file": listed})).unwrap_err().starts_with("PERMISSION_DENIED"));
     assert!(client.try_call("deploy_rollback", json!({})).unwrap_err().starts_with("PERMISSION_DENIED"));
+}
+
+#[test]
+fn a_client_may_build_only_what_is_on_a_branch_or_tag_of_a_listed_repository() {
+    let world = World::new("");
+    world.commit();
+    world.git(&["branch", "side"]);
+    let proposed = world.commit();
+    world.git(&["update-ref", "refs/pull/1/head", &proposed]);
+    world.git(&["reset", "-q", "--hard", "side"]);
+    world.configure(&format!("[deploy]\nsources = [{:?}]", world.project));
+    let mut client = world.serve(&["--toolsets", "deploy"]);
+    for (revision, code) in [
+        ("refs/pull/1/head", "PERMISSION_DENIED"),
+        ("refs/pull/1/head:refs/heads/mine", "PERMISSION_DENIED"),
+        (&proposed, "PERMISSION_DENIED"),
+        // This one gets as far as the build, and the repository is no crate.
+        ("side", "UNAVAILABLE"),
+    ] {
+        let arguments = json!({"repo": ".", "ref": revision, "approval_token": client.approve("deploy_install")});
+        let refusal = client.try_call("deploy_install", arguments).unwrap_err();
+        assert!(refusal.starts_with(code), "{revision}: {refusal}");
+    }
 }

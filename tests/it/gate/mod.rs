@@ -241,3 +241,36 @@ fn an_artifact_that_is_no_lathe_or_lies_outside_is_not_promoted() {
     assert_eq!([&status["verdict"], &status["last_green"]], [&json!("error"), &Value::Null]);
     assert!(!gate.world.home.join(".local/share/lathe/prefix/current").exists());
 }
+
+#[test]
+#[ignore = "needs Podman"]
+fn a_failure_that_no_change_explains_keeps_later_batches_red() {
+    // Only the whole suite fails, and only from its second run on.
+    let gate = Gate::new(r#"command = 'echo "$@" | grep test_ || mkdir /cache/ran'"#);
+    gate.world.write("tests/test_a.py", "from a import a\n\ndef test_it():\n    assert a()\n");
+    gate.commit("a.py", "def a():\n    return 1\n");
+    gate.run("green");
+    assert_eq!(gate.world.run(&["--json", "gate", "run", "--again"]).json()["verdict"], "red");
+    gate.commit("a.py", "def a():\n    return 2\n");
+    assert_eq!(gate.run("red")["tests"], json!([]));
+}
+
+#[test]
+#[ignore = "needs Podman"]
+fn a_red_batch_is_tried_again_once_the_container_is_given_more() {
+    let command = format!("command = 'test -e {LATHE}'");
+    let gate = Gate::new(&command);
+    gate.run("red");
+    gate.configure(&format!("{command}\nmounts = [{LATHE:?}]"));
+    gate.run("green");
+}
+
+#[test]
+#[ignore = "needs Podman"]
+fn a_repository_that_never_answers_does_not_hold_the_gate() {
+    let (gate, silent) =
+        (Gate::new("command = 'true'\ntimeout = 1"), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let url = format!("git://{}/repository", silent.local_addr().unwrap());
+    let error = gate.world.error("UNAVAILABLE", &["gate", "run", "--repository", &url]);
+    assert!(error["message"].as_str().unwrap().contains("did not finish"), "{error}");
+}

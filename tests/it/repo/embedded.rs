@@ -148,7 +148,9 @@ fn over_mcp_only_served_projects_and_configured_sources_are_acquired() {
     let world = World::new("//- a.txt\n//- ../listed/a.txt\n//- ../private/a.txt\n");
     let server = HttpServer::scripted(vec![HttpReply::new(404, "")]);
     symlink("../private", world.project.join("link")).unwrap();
-    world.configure(&format!("[repo]\nsources = [{:?}]", world.root.join("listed")));
+    world.write("https:/localhost/a.txt", "");
+    symlink(world.root.join("private"), world.project.join("https:/localhost/tool")).unwrap();
+    world.configure(&format!("[repo]\nsources = [{:?}, 'https://localhost/tool']", world.root.join("listed")));
     let mut client = world.serve(&["--toolsets", "repo"]);
     assert!(client.try_call("repo_acquire", json!({"source": "."})).unwrap_err().contains("PERMISSION_DENIED"));
     for (source, is_allowed) in [
@@ -156,6 +158,7 @@ fn over_mcp_only_served_projects_and_configured_sources_are_acquired() {
         ("../listed", true),
         ("../private", false),
         ("link", false),
+        ("https:/localhost/tool", false),
         ("../absent", false),
         (&server.url, false),
     ] {
@@ -234,4 +237,18 @@ fn a_url_that_may_hold_a_credential_is_refused_before_it_is_used() {
         assert!(error.contains("a credential") && !error.contains("hunter2"), "{error}");
     }
     assert!(server.requests().is_empty());
+}
+
+#[test]
+fn a_folder_of_a_repository_is_acquired_without_what_that_ignores() {
+    let world = World::new("//- .gitignore\n.env\n//- app/.env\nKEY=1\n//- app/main.py\n//- app/vendor/lib.py\n");
+    world.commit();
+    world.git(&["init", "-q", "app/vendor"]);
+    acquire(&world, &["app"]);
+    assert_eq!(world.json(&["repo", "subject", "app"])["tree_paths"], json!(["main.py", "vendor/lib.py"]));
+
+    world.write("../plain/.gitignore", "*.key\n");
+    world.write("../plain/a.key", "");
+    acquire(&world, &["../plain"]);
+    assert_eq!(world.json(&["repo", "subject", "plain"])["tree_paths"], json!([".gitignore"]));
 }

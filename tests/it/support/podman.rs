@@ -30,7 +30,8 @@ impl Podman {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let (mut command, scratch) = (Command::new("podman"), self.scratch.path());
         command.env_clear().env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin").env("HOME", scratch);
-        command.env("CONTAINERS_CONF", installed("containers.conf"));
+        // A container that runs out of memory leaves a file in the working directory.
+        command.env("CONTAINERS_CONF", installed("containers.conf")).current_dir(scratch);
         for folder in ["root", "runroot", "tmpdir"] {
             command.arg(format!("--{folder}")).arg(scratch.join(folder));
         }
