@@ -34,6 +34,11 @@ pub fn read_optional(path: &Path) -> Result<Option<String>> {
     }
 }
 
+/// The text of any file of a project, unless it is binary, unreadable or over `limit` bytes.
+pub fn read_plain(path: &Path, limit: u64) -> Option<String> {
+    Some(decode(&read_bytes(path, limit).ok()?).into_owned()).filter(|text| !is_binary(text))
+}
+
 /// The bytes of a regular file of at most `limit` bytes. A FIFO or device is refused without blocking.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     use rustix::fs::{Mode, OFlags};

@@ -190,7 +190,7 @@ impl<'a> Call<'a> {
             _ if R::ALWAYS_JSON && self.front == Front::Mcp => page.json(document()?, R::ROWS),
             Format::Json => page.json(document()?, R::ROWS),
             Format::Text { terminal_width } => {
-                let mut text = Text::new(terminal_width);
+                let mut text = Text::new(terminal_width, self.front == Front::Mcp);
                 report.render(&mut text);
                 text.finish(page)
             }

@@ -1,11 +1,13 @@
 //! A verb's result, and how it is fitted into a reply's budget by dropping whole rows.
 
+use std::borrow::Cow;
 use std::fmt::{Display, Write};
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::base::text::clip;
+use crate::engine::resolve::{Site, SiteKind};
 
 /// A typed result: its JSON is its serialization, and it has one text rendering.
 pub trait Report: Serialize {
@@ -107,7 +109,11 @@ impl Page {
 pub struct Text {
     /// The terminal's width, if a person is looking at one. Only then may a rendering use colour.
     pub terminal_width: Option<usize>,
+    /// Whether it is a tool's reply. An agent pays for every character, while a command's rows must each stand alone.
+    pub for_agent: bool,
     buffer: String,
+    /// The titles of the groups that the last row is in, from the outside in.
+    groups: Vec<String>,
     /// Each part's role and where it ends in the buffer.
     parts: Vec<(Role, usize)>,
     unlisted: usize,
@@ -117,13 +123,14 @@ pub struct Text {
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Line,
-    Heading,
+    /// With its depth. It ends those that are as deep or deeper.
+    Heading(usize),
     Row,
 }
 
 impl Text {
-    pub fn new(terminal_width: Option<usize>) -> Text {
-        Text { terminal_width, ..Text::default() }
+    pub fn new(terminal_width: Option<usize>, for_agent: bool) -> Text {
+        Text { terminal_width, for_agent, ..Text::default() }
     }
 
     /// A line that every page shows.
@@ -133,12 +140,42 @@ impl Text {
 
     /// A line that is shown only with some of the rows below it.
     pub fn heading(&mut self, heading: impl Display) {
-        self.push(Role::Heading, console::style(heading).bold().force_styling(self.terminal_width.is_some()));
+        self.groups.clear();
+        self.push(Role::Heading(0), console::style(heading).bold().force_styling(self.terminal_width.is_some()));
     }
 
     /// One row, of one line or several, which a page shows whole or not at all.
     pub fn row(&mut self, row: impl Display) {
         self.push(Role::Row, row);
+    }
+
+    /// A row that is indented under the titles of its groups, such as its file. Neighbours share their titles.
+    pub fn grouped_row(&mut self, titles: &[&str], row: impl Display) {
+        let shared = self.groups.iter().zip(titles).take_while(|(open, title)| open == *title).count();
+        self.groups.truncate(shared);
+        for (depth, title) in titles.iter().enumerate().skip(shared) {
+            self.push(Role::Heading(depth + 1), format_args!("{:depth$}{title}", ""));
+            self.groups.push((*title).to_owned());
+        }
+        self.row(format_args!("{:1$}{row}", "", titles.len()));
+    }
+
+    /// A row for a place in a file. An agent gets it under its file and symbol.
+    pub fn site(&mut self, site: &Site) {
+        if !self.for_agent {
+            return self.row(site);
+        }
+        // The other kinds show in the line itself.
+        let kind = match site.kind {
+            SiteKind::Write => " (write)",
+            SiteKind::Override => " (override)",
+            _ => "",
+        };
+        let titles = [&site.path, site.within.as_deref().unwrap_or_default()];
+        self.grouped_row(
+            &titles[..1 + usize::from(site.within.is_some())],
+            format_args!("{}{kind} {}", site.line, site.text),
+        );
     }
 
     /// A row for each line of `block`.
@@ -166,37 +203,41 @@ impl Text {
         self.parts.iter().zip(starts).map(|(&(role, end), start)| (role, &self.buffer[start..end]))
     }
 
+    fn row_count(&self) -> usize {
+        self.parts.iter().filter(|&&(role, _)| role == Role::Row).count()
+    }
+
+    /// The lines, and the numbered rows from `first` on, each with the headings that have yet to be shown above it.
+    fn page_from(&self, first: usize) -> impl Iterator<Item = (Option<usize>, Cow<'_, str>)> {
+        let (mut headings, mut rows) = (Vec::new(), 0..);
+        self.parts().filter_map(move |(role, part)| match role {
+            Role::Line => Some((None, part.into())),
+            Role::Heading(depth) => {
+                headings.retain(|&(outer, _)| outer < depth);
+                headings.push((depth, part));
+                None
+            }
+            Role::Row => {
+                let row = rows.next().filter(|&row| row >= first)?;
+                let headed =
+                    |headings: &mut Vec<_>| headings.drain(..).map(|(_, heading)| heading).chain([part]).collect();
+                Some((Some(row), if headings.is_empty() { part.into() } else { headed(&mut headings) }))
+            }
+        })
+    }
+
     pub fn finish(mut self, page: Page) -> String {
         if let Some((document, fields)) = self.document.take() {
             return page.json(document, fields);
         }
-        let mut fixed = 0;
-        let mut heading_size = 0;
-        let mut sizes = Vec::new();
-        for (role, part) in self.parts() {
-            let size = part.chars().count();
-            match role {
-                Role::Line => fixed += size,
-                Role::Heading => heading_size = size,
-                // A page repeats the heading above its first row.
-                Role::Row if sizes.len() < page.offset => sizes.push(size),
-                Role::Row => sizes.push(size + std::mem::take(&mut heading_size)),
-            }
-        }
-        let total = sizes.len() + self.unlisted;
-        let shown = page.offset..page.end(sizes.into_iter(), page.room(fixed));
-
-        let (mut output, mut heading, mut rows) = (String::new(), "", 0..);
-        for (role, part) in self.parts() {
-            match role {
-                Role::Line => output.push_str(part),
-                Role::Heading => heading = part,
-                Role::Row if rows.next().is_some_and(|row| shown.contains(&row)) => {
-                    output.extend([std::mem::take(&mut heading), part]);
-                }
-                Role::Row => {}
-            }
-        }
+        let size = |part: &str| part.chars().count();
+        let fixed = self.parts().filter(|&(role, _)| role == Role::Line).map(|(_, line)| size(line)).sum();
+        let sizes = self.page_from(page.offset).filter(|(row, _)| row.is_some());
+        let sizes = std::iter::repeat_n(0, page.offset.min(self.row_count())).chain(sizes.map(|(_, text)| size(&text)));
+        let total = self.row_count() + self.unlisted;
+        let shown = page.offset..page.end(sizes, page.room(fixed));
+        let parts = self.page_from(page.offset).filter(|(row, _)| row.is_none_or(|row| row < shown.end));
+        let output: String = parts.map(|(_, text)| text).collect();
         let mut output = clip(output.trim_end_matches('\n'), page.room(0)).into_owned();
         if shown.len() < total {
             output.push_str(&footer(shown, total, page.repeatable));

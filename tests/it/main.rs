@@ -2,6 +2,7 @@
 
 mod support;
 
+mod agent;
 mod architecture;
 mod assist;
 mod check;

@@ -14,6 +14,7 @@ mod lookup;
 mod meaning;
 mod members;
 mod modules;
+mod naming;
 mod overloads;
 mod references;
 mod renaming;

@@ -64,6 +64,11 @@ pub fn locate(project: &Project, task: &Task, typed: &str) -> Result<Located> {
         Address::Name("") => {
             Err(Code::InvalidArgument.error("the symbol is empty", "give name, Type.name, path:Type.name or path:line"))
         }
+        Address::Name(path) if Language::of_path(path).is_some() && project.root.join(path).is_file() => {
+            let hint =
+                "outline it (get_file_skeleton), or give path:name, path:line or, to show lines, path:first-last";
+            Err(Code::NotFound.error(format!("{path} is a file, not a symbol"), hint))
+        }
         Address::Name(name) => project.index.ask(task, |snapshot| {
             let (file, places) = in_project(snapshot, name)?;
             let source = open(&snapshot.file(file).path)?;
@@ -85,7 +90,8 @@ fn at_position(source: Source, line: u32, column: Option<u32>) -> Result<Located
     let named = on_line().find(|entry| column.is_none() || offset.is_some_and(|offset| spells(entry, offset)));
     let Some(&entry) = named.or_else(|| facts.symbol_around(offset? as u32)) else {
         let message = format!("no definition is at or around {}:{line}", source.path);
-        return Err(Code::NotFound.error(message, "outline the file (get_file_skeleton) to see its definitions"));
+        return Err(Code::NotFound
+            .error(message, "outline the file (get_file_skeleton), or show some lines (get_node) as path:first-last"));
     };
     Ok(Located { entries: vec![entry], source })
 }

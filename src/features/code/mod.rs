@@ -8,6 +8,7 @@ mod overview;
 mod search;
 mod show;
 mod snapshot;
+mod text_search;
 
 use crate::verb::{Entry, Feature};
 

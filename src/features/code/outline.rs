@@ -1,10 +1,14 @@
+use std::fmt::Display;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::base::error::Result;
-use crate::base::text::{Lines, count};
+use crate::base::error::{Error, Result};
+use crate::base::text::{Lines, clip, count};
 use crate::engine::index::Source;
+use crate::engine::lang::file_name;
 use crate::engine::lessons::Mentions;
+use crate::engine::project::{Project, ProjectPath};
 use crate::engine::symbols::{Symbol, skeleton};
 use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
 
@@ -69,7 +73,11 @@ impl Verb for Outline {
 
     fn run(self, call: &Call) -> Result<FileOutline> {
         let project = call.project()?;
-        let source = project.index.source(&project.confine(&self.path)?)?;
+        let path = project.confine(&self.path)?;
+        let source = project.index.source(&path).map_err(|error| match better_hint(call, &project, &path) {
+            Some(hint) => Error { hint, ..error },
+            None => error,
+        })?;
         Ok(FileOutline {
             path: source.path.to_string(),
             language: source.language().name,
@@ -78,6 +86,25 @@ impl Verb for Outline {
             source,
         })
     }
+}
+
+/// What was probably meant by a folder, or by a path that lacks its folders.
+fn better_hint(call: &Call, project: &Project, path: &ProjectPath) -> Option<String> {
+    if path.absolute.exists() {
+        return path.absolute.is_dir().then(|| "for a folder, use `overview` (get_project_overview)".to_owned());
+    }
+    let snapshot = project.index.snapshot(&call.task).ok()?;
+    let paths = snapshot.sources("").map(|(_, file, _)| &*file.path);
+    let mut namesakes: Vec<_> = paths.filter(|other| file_name(other) == file_name(&path.relative)).collect();
+    namesakes.sort_by_key(|other| !other.ends_with(&path.relative));
+    namesakes.truncate(5);
+    (!namesakes.is_empty()).then(|| format!("did you mean {}?", namesakes.join(" or ")))
+}
+
+/// A line of an outline. The tail of a long signature is of little use to an agent that is looking for a definition.
+pub fn outline_row(line: impl Display, text: &mut Text) {
+    const MAX_CHARS: usize = 100;
+    if text.for_agent { text.row(clip(&line.to_string(), MAX_CHARS)) } else { text.row(line) }
 }
 
 impl Report for FileOutline {
@@ -89,6 +116,6 @@ impl Report for FileOutline {
         text.line(format_args!("{} ({}, {})", self.path, self.language, count(symbols, "symbol")));
         self.syntax.render(text);
         self.lessons.lines().for_each(|line| text.line(line));
-        skeleton(facts).for_each(|line| text.row(line));
+        skeleton(facts).for_each(|line| outline_row(line, text));
     }
 }

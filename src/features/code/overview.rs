@@ -14,7 +14,7 @@ pub struct ProjectOverview {
     #[arg(long, default_value_t = 2)]
     depth: usize,
     /// Characters to fill.
-    #[arg(long, default_value_t = 8_000)]
+    #[arg(long, default_value_t = 4_000)]
     budget: usize,
 }
 

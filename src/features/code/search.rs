@@ -2,14 +2,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::files::path_glob;
+use super::text_search::lines_with;
 use crate::base::error::{Code, Result};
 use crate::base::text::{clip, count};
 use crate::engine::facts::Kind;
 use crate::engine::lang::Language;
+use crate::engine::resolve::Site;
 use crate::engine::symbols::{Filter, Symbol, search};
 use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
 
-/// Find definitions by name, best first: exact, prefix, substring, else fuzzy.
+/// Find definitions by name, best first: exact, prefix, substring, else fuzzy. Or find text.
 ///
 /// Case matters only to the order. `Type.name` keeps to the members of such a type or module.
 #[derive(clap::Args, Deserialize, JsonSchema)]
@@ -31,11 +33,19 @@ pub struct Search {
     /// Only exactly this name.
     #[arg(long)]
     exact: bool,
+    /// Find the query in any file's lines instead, such as a message.
+    ///
+    /// It is plain text, in any letter case unless `exact` is set. Each line comes with the symbol around it.
+    #[arg(long)]
+    text: bool,
 }
 
 #[derive(Serialize)]
 pub struct Found {
     symbols: Vec<Symbol>,
+    /// With `text`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sites: Option<Vec<Site>>,
     total: usize,
     #[serde(skip)]
     skipped: usize,
@@ -66,10 +76,14 @@ impl Verb for Search {
             exact: self.exact,
         };
         let snapshot = project.index.snapshot(&call.task)?;
+        let reach = call.page_of::<Found>().reach();
+        if self.text {
+            let (sites, total) = lines_with(&snapshot, &self.query, &filter, reach, &call.task)?;
+            return Ok(Found { symbols: Vec::new(), sites: Some(sites), total, skipped: snapshot.skipped.len() });
+        }
         let found = search(&snapshot, &self.query, &filter);
-        let symbols =
-            found.iter().take(call.page_of::<Found>().reach()).map(|&place| Symbol::at(&snapshot, place)).collect();
-        Ok(Found { symbols, total: found.len(), skipped: snapshot.skipped.len() })
+        let symbols = found.iter().take(reach).map(|&place| Symbol::at(&snapshot, place)).collect();
+        Ok(Found { symbols, sites: None, total: found.len(), skipped: snapshot.skipped.len() })
     }
 }
 
@@ -83,16 +97,21 @@ fn kind(typed: &str) -> Result<Kind> {
 }
 
 impl Report for Found {
-    const ROWS: &[&str] = &["symbols"];
+    const ROWS: &[&str] = &["symbols", "sites"];
     const DEFAULT_LIMIT: Option<usize> = Some(20);
 
     fn render(&self, text: &mut Text) {
         for symbol in &self.symbols {
             text.row(format_args!("{symbol}  {}", clip(&symbol.signature, MAX_SIGNATURE_CHARS)));
         }
-        text.unlisted(self.total - self.symbols.len());
+        let sites = self.sites.as_deref().unwrap_or_default();
+        sites.iter().for_each(|site| text.site(site));
+        text.unlisted(self.total - self.symbols.len() - sites.len());
         if self.total == 0 {
-            text.line("no definition has such a name");
+            text.line(match self.sites {
+                Some(_) => "no line has this text",
+                None => "no definition has such a name; set `text` to look in strings, comments and documents too",
+            });
             if self.skipped > 0 {
                 text.line(format_args!("not indexed: {}, which `ast snapshot` lists", count(self.skipped, "path")));
             }

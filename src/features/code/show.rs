@@ -1,17 +1,23 @@
+use std::ops::RangeInclusive;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::Result;
-use crate::base::text::Lines;
+use super::outline::outline_row;
+use crate::base::error::{Code, Result};
+use crate::base::text::{Lines, count};
 use crate::engine::facts::Outlined;
+use crate::engine::index::Source;
 use crate::engine::lessons::Mentions;
-use crate::engine::symbols::{Symbol, locate};
+use crate::engine::project::Project;
+use crate::engine::resolve::Resolver;
+use crate::engine::symbols::{Address, Located, Symbol, locate, skeleton};
 use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
 
-/// Get one definition's source, with its decorators and doc comment.
+/// Get one definition's source, with its decorators and doc comment, or some lines of a file.
 #[derive(clap::Args, Deserialize, JsonSchema)]
 pub struct Show {
-    /// name, Type.name, path:Type.name or path:line.
+    /// name, Type.name, path:Type.name, path:line or path:first-last.
     #[serde(alias = "node_name")]
     symbol: String,
     /// The file, for callers that give it apart from the name.
@@ -22,14 +28,44 @@ pub struct Show {
 
 #[derive(Serialize)]
 pub struct Definition {
-    symbol: Symbol,
+    /// For a range of lines, the symbol in which it starts, if there is one.
+    symbol: Option<Symbol>,
     /// The line at which `source` starts.
     start_line: u32,
     source: String,
     #[serde(flatten)]
     lessons: Mentions,
     #[serde(skip)]
+    path: String,
+    #[serde(skip)]
     parts: Vec<Part>,
+    #[serde(skip)]
+    abridged: Option<Abridged>,
+}
+
+/// What an agent gets of a long class, of which it hardly ever wants all.
+struct Abridged {
+    opening: String,
+    members: Vec<String>,
+}
+
+impl Abridged {
+    const FROM_BYTES: usize = 4_000;
+    const OPENING_LINES: usize = 8;
+
+    fn of(Located { source, entries }: &Located, part: &Part) -> Option<Abridged> {
+        let (facts, [entry]) = (source.facts(), &entries[..]) else { return None };
+        let is_function = |entry: &Outlined| facts.def(entry.def).kind().is_function();
+        if part.text.len() < Abridged::FROM_BYTES || is_function(entry) {
+            return None;
+        }
+        let holds = |inner: &Outlined| facts.lineage(inner).any(|outer| outer.def == entry.def);
+        let inside: Vec<_> = facts.outline.iter().zip(skeleton(facts)).filter(|(inner, _)| holds(inner)).collect();
+        inside.iter().find(|(inner, _)| is_function(inner))?;
+        let before_members = inside.get(1)?.0.line.saturating_sub(part.first_line) as usize;
+        let opening = part.text.split_inclusive('\n').take(before_members.min(Abridged::OPENING_LINES)).collect();
+        Some(Abridged { opening, members: inside.iter().map(|(_, line)| line.to_string()).collect() })
+    }
 }
 
 /// Whole lines of source.
@@ -59,24 +95,86 @@ impl Verb for Show {
     fn run(self, call: &Call) -> Result<Definition> {
         let address = self.filepath.map_or(self.symbol.clone(), |path| format!("{path}:{}", self.symbol));
         let project = call.project()?;
-        let located = locate(&project, &call.task, &address)?;
+        if let Some((path, range)) = line_range(&project, &address) {
+            return some_lines(&project, &project.index.source(&project.confine(path)?)?, range);
+        }
+        let located = locate(&project, &call.task, &address).or_else(|error| match error.code {
+            Code::NotFound => unlisted(call, &project, &address).ok_or(error),
+            _ => Err(error),
+        })?;
         let (text, lines) = (&located.source.text, Lines::new(&located.source.text));
         let parts: Vec<_> = located.entries.iter().map(|entry| Part::of(entry, text, &lines)).collect();
-        let source = parts.iter().map(|part| part.text.as_str()).collect::<Vec<_>>().join("\n");
-        let symbol = located.symbol();
-        let lessons = Mentions::of(&project, &symbol.path, Some(&symbol.qualified));
-        Ok(Definition { symbol, start_line: parts[0].first_line, source, lessons, parts })
+        let abridged = Abridged::of(&located, &parts[0]);
+        Ok(Definition { abridged, ..Definition::new(&project, &located.source, Some(located.symbol()), parts) })
     }
+}
+
+impl Definition {
+    fn new(project: &Project, file: &Source, symbol: Option<Symbol>, parts: Vec<Part>) -> Definition {
+        let source = parts.iter().map(|part| part.text.as_str()).collect::<Vec<_>>().join("\n");
+        let lessons = Mentions::of(project, &file.path, symbol.as_ref().map(|symbol| symbol.qualified.as_str()));
+        let (path, start_line) = (file.path.to_string(), parts[0].first_line);
+        Definition { symbol, start_line, source, lessons, path, parts, abridged: None }
+    }
+}
+
+fn line_range<'a>(project: &Project, address: &'a str) -> Option<(&'a str, RangeInclusive<u32>)> {
+    let Address::Position(path, first, None) = Address::parse(project, address) else { return None };
+    let (_, last) = address.rsplit_once(':')?.1.split_once('-')?;
+    Some((path, first..=last.trim().parse().ok()?))
+}
+
+fn some_lines(project: &Project, source: &Source, range: RangeInclusive<u32>) -> Result<Definition> {
+    let (facts, lines) = (source.facts(), Lines::new(&source.text));
+    let length = source.text.lines().count() as u32;
+    let (first_line, last_line) = (*range.start(), length.min(*range.end()));
+    let Some((first, last)) = lines.span(first_line).zip(lines.span(last_line)).filter(|_| first_line <= last_line)
+    else {
+        let message = format!("{} has no lines {first_line}-{}", source.path, range.end());
+        return Err(Code::NotFound.error(message, format!("give a range within 1-{length}")));
+    };
+    let indent = lines.text(first_line).len() - lines.text(first_line).trim_start().len();
+    // The range of an outline's row is that definition, with what stands above its name.
+    let whole = facts.outline.iter().find(|entry| (entry.line..=entry.end_line) == range && facts.is_symbol(entry));
+    let part = match whole {
+        Some(entry) => Part::of(entry, &source.text, &lines),
+        None => Part { first_line, last_line, text: source.text[first.start..last.end].to_owned() },
+    };
+    let entry = whole.or_else(|| facts.symbol_around((first.start + indent) as u32));
+    Ok(Definition::new(project, source, entry.map(|entry| Symbol::new(&source.path, &facts, entry)), vec![part]))
+}
+
+/// The method that a class inherits, or the symbol in which an attribute or parameter is defined.
+fn unlisted(call: &Call, project: &Project, address: &str) -> Option<Located> {
+    let Address::Name(name) = Address::parse(project, address) else { return None };
+    let snapshot = project.index.snapshot(&call.task).ok()?;
+    let resolver = Resolver::new(&snapshot);
+    let symbol = resolver.symbol(resolver.body_of(resolver.find_family(project, &call.task, name).ok()?)).ok()?;
+    locate(project, &call.task, &format!("{}:{}", symbol.path, symbol.line)).ok()
 }
 
 impl Report for Definition {
     const ROWS: &[&str] = &["source"];
 
     fn render(&self, text: &mut Text) {
-        let Symbol { path, kind, qualified, .. } = &self.symbol;
-        for part in &self.parts {
-            text.heading(format_args!("{path}:{}-{} {kind} {qualified}", part.first_line, part.last_line));
-            text.rows(&part.text);
+        let name =
+            self.symbol.as_ref().map_or(String::new(), |symbol| format!(" {} {}", symbol.kind, symbol.qualified));
+        for Part { first_line, last_line, text: source } in &self.parts {
+            let range = format!("{}:{first_line}-{last_line}", self.path);
+            match self.abridged.as_ref().filter(|_| text.for_agent) {
+                Some(Abridged { opening, members }) => {
+                    let length = count((last_line - first_line + 1) as usize, "line");
+                    text.line(format_args!(
+                        "{range}{name}, abridged: ask for a member, or for a range of its {length}"
+                    ));
+                    text.line(format_args!("{opening}…"));
+                    members.iter().for_each(|line| outline_row(line, text));
+                }
+                None => {
+                    text.heading(format_args!("{range}{name}"));
+                    text.rows(source);
+                }
+            }
         }
         self.lessons.lines().for_each(|line| text.line(line));
     }

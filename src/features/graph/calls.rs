@@ -1,9 +1,11 @@
 use std::collections::VecDeque;
+use std::num::NonZero;
 
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::callees;
 use crate::base::error::Result;
 use crate::base::task::Task;
 use crate::base::text::count;
@@ -37,7 +39,7 @@ pub struct CallGraph {
     direction: &'static str,
     /// One for each pair of caller and callee, nearest first; for a path, its steps in order.
     calls: Vec<Step>,
-    /// Calls in the symbol whose callee is unknown.
+    /// Calls in the symbol whose callee is unknown, or the computed names that may reach a symbol with no callers.
     unresolved: Vec<Site>,
     skipped: Vec<Skipped>,
     /// Whether the search stopped at its limit.
@@ -53,6 +55,9 @@ struct Step {
     /// The first of `count` calls.
     site: Site,
     count: usize,
+    /// For a callee, how many methods may run in its place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    overrides: Option<NonZero<usize>>,
 }
 
 const MAX_SYMBOLS: usize = 2_000;
@@ -67,8 +72,11 @@ impl Verb for Calls {
         let project = call.project()?;
         project.index.ask(&call.task, |snapshot| {
             let resolver = Resolver::new(snapshot);
-            let start = resolver.find(&project, &call.task, &self.symbol)?;
-            let end = self.to.as_ref().map(|to| resolver.find(&project, &call.task, to)).transpose()?;
+            let start = match self.callees || self.to.is_some() {
+                true => resolver.body_of(resolver.find(&project, &call.task, &self.symbol)?),
+                false => resolver.find_family(&project, &call.task, &self.symbol)?,
+            };
+            let end = self.to.as_ref().map(|to| resolver.find_family(&project, &call.task, to)).transpose()?;
             let search = Search { resolver: &resolver, task: &call.task };
             let (direction, (found, truncated)) = match end {
                 Some(end) => ("path", search.path(start, end)?),
@@ -86,11 +94,15 @@ impl Verb for Calls {
                     possible: edge.is_possible,
                     site,
                     count,
+                    overrides: self.callees.then(|| callees::overrides(&resolver, edge.used)).and_then(NonZero::new),
                 })
             };
             let calls = found.into_iter().zip(sites(snapshot, &hits)?).map(step).collect::<Result<_>>()?;
-            let unresolved =
-                if direction == "callees" { sites(snapshot, &resolver.uses(start).1)? } else { Vec::new() };
+            let unresolved = match direction {
+                "callees" => sites(snapshot, &callees::uses(&resolver, start).1)?,
+                "callers" if hits.is_empty() => sites(snapshot, &resolver.computed_names(start)?)?,
+                _ => Vec::new(),
+            };
             let skipped = if direction == "callers" { resolver.blind_spots(resolver.name(start)) } else { Vec::new() };
             Ok(CallGraph { symbol: resolver.symbol(start)?, direction, calls, unresolved, skipped, truncated })
         })
@@ -130,8 +142,11 @@ impl Search<'_> {
         let (mut pending, mut seen) = (VecDeque::from([(start, 1)]), rustc_hash::FxHashSet::from_iter([start]));
         while let Some((def, depth)) = pending.pop_front().filter(|_| seen.len() - pending.len() <= MAX_SYMBOLS) {
             self.task.check()?;
-            let edges =
-                if callees { self.resolver.uses(def).0 } else { self.resolver.users(&self.resolver.target(def)) };
+            let edges = if callees {
+                callees::uses(self.resolver, def).0
+            } else {
+                self.resolver.users(&self.resolver.target(def))
+            };
             for mut edge in edges.into_iter().filter(|edge| self.is_call(edge)) {
                 edge.user = if callees { def } else { edge.user };
                 let position = *pairs.entry((edge.user, edge.used)).or_insert(found.len());
@@ -139,13 +154,10 @@ impl Search<'_> {
                     found.push(Found { edge, depth, count: 0 });
                 }
                 found[position].count += 1;
-                let next = if callees { edge.used } else { edge.user };
-                if depth < max_depth
-                    && next.id != DefId::FILE
-                    && (through_possible || !edge.is_possible)
-                    && seen.insert(next)
-                {
-                    pending.push_back((next, depth + 1));
+                if depth < max_depth && (through_possible || !edge.is_possible) {
+                    let next = if callees { callees::entry_points(self.resolver, edge.used) } else { vec![edge.user] };
+                    let new = next.into_iter().filter(|&next| next.id != DefId::FILE && seen.insert(next));
+                    pending.extend(new.map(|next| (next, depth + 1)));
                 }
             }
         }
@@ -165,7 +177,9 @@ impl Search<'_> {
                 usable.min_by_key(|found| found.depth).copied()
             };
             let steps =
-                std::iter::successors(step_from(start), |step| step_from(step.edge.used).filter(|_| step.depth > 1));
+                std::iter::successors(callees::parts(self.resolver, start).into_iter().find_map(step_from), |step| {
+                    step_from(step.edge.used).filter(|_| step.depth > 1)
+                });
             let path: Vec<_> = steps.zip(1..).map(|(step, depth)| Found { depth, ..step }).collect();
             if !path.is_empty() {
                 return Ok((path, false));
@@ -194,19 +208,32 @@ impl Report for CallGraph {
             text.line(format_args!("not complete: the search stopped after {MAX_SYMBOLS} symbols"));
         }
         self.skipped.iter().take(5).for_each(|skipped| text.line(format_args!("not searched: {skipped}")));
-        for Step { caller, callee, site, possible, count, .. } in &self.calls {
-            let target =
-                if self.direction == "callers" { String::new() } else { format!(" ({}:{})", callee.path, callee.line) };
-            let times = if *count > 1 { format!(" x{count}") } else { String::new() };
+        for Step { caller, callee, site, possible, count, overrides, .. } in &self.calls {
+            let target = match self.direction {
+                "callers" => String::new(),
+                _ if text.for_agent && callee.path == site.path => format!(" (line {})", callee.line),
+                _ => format!(" ({}:{})", callee.path, callee.line),
+            };
+            let mut times = if *count > 1 { format!(" x{count}") } else { String::new() };
+            times.extend(overrides.map(|overrides| format!(", overridden x{overrides}")));
             let arrow = if *possible { "may call" } else { "->" };
-            text.row(format_args!(
-                "{}:{} {} {arrow} {}{target}{times}",
-                site.path, site.line, caller.qualified, callee.qualified
-            ));
+            let (from, to, line) = (&caller.qualified, &callee.qualified, site.line);
+            if !text.for_agent {
+                text.row(format_args!("{}:{line} {from} {arrow} {to}{target}{times}", site.path));
+            } else if self.direction == "callees" {
+                text.grouped_row(&[&site.path, from], format_args!("{line} {arrow} {to}{target}{times}"));
+            } else if self.direction == "callers" && *callee == self.symbol && !possible {
+                text.grouped_row(&[&site.path], format_args!("{line} {from}{times}"));
+            } else {
+                text.grouped_row(&[&site.path], format_args!("{line} {from} {arrow} {to}{target}{times}"));
+            }
         }
-        text.heading("callee unknown:");
-        self.unresolved
-            .iter()
-            .for_each(|site| text.row(format_args!("{}:{}:{} {}", site.path, site.line, site.column, site.text)));
+        text.heading(if self.direction == "callers" { "a computed name may reach it:" } else { "callee unknown:" });
+        for Site { path, line, column, text: code, .. } in &self.unresolved {
+            match text.for_agent {
+                true => text.grouped_row(&[path], format_args!("{line}:{column} {code}")),
+                false => text.row(format_args!("{path}:{line}:{column} {code}")),
+            }
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::callees;
 use super::diagram::{self, Edge, Graph, Node, Relation};
 use crate::base::error::{Code, Result};
 use crate::base::task::Task;
@@ -107,7 +108,7 @@ fn of_folder(resolver: &Resolver, folder: &str, task: &Task) -> Result<(BTreeSet
                 .into_iter()
                 .map(|used| (whole, DefRef { id: DefId::FILE, ..used }, Relation::Imports)),
         );
-        links.extend(calls(resolver.uses(whole).0));
+        links.extend(calls(callees::uses(resolver, whole).0));
         facts.outline.iter().for_each(|entry| add_structure(resolver, DefRef { file, id: entry.def }, &mut links));
     }
     Ok((nodes, links))
@@ -122,7 +123,7 @@ fn around(resolver: &Resolver, start: DefRef, depth: usize, task: &Task) -> Resu
             let (facts, users) = (resolver.facts(def.file), resolver.users(&resolver.target(def)));
             let subclasses = users.iter().filter(|edge| resolver.parents(edge.user).contains(&def));
             links.extend(subclasses.map(|edge| (edge.user, def, Relation::Inherits)));
-            links.extend(calls(users).chain(calls(resolver.uses(def).0)));
+            links.extend(calls(users).chain(calls(callees::uses(resolver, def).0)));
             let members = facts
                 .outline
                 .iter()

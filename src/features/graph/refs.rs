@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -7,7 +8,7 @@ use crate::base::error::{Code, Result};
 use crate::base::text::count;
 use crate::engine::index::{Skipped, Snapshot};
 use crate::engine::project::Project;
-use crate::engine::resolve::{Resolver, Site, sites};
+use crate::engine::resolve::{Resolver, Site, SiteKind, sites};
 use crate::engine::symbols::Symbol;
 use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
 
@@ -42,6 +43,9 @@ pub struct Uses {
     has_library_base: bool,
     #[serde(skip)]
     name: String,
+    /// Where the name has no one definition, the attributes that have it.
+    #[serde(skip)]
+    attributes: Vec<String>,
 }
 
 impl Verb for Refs {
@@ -69,10 +73,14 @@ impl Verb for Refs {
 
 fn uses(call: &Call, project: &Project, snapshot: &Snapshot, address: &str, folder: &str) -> Result<Uses> {
     let resolver = Resolver::new(snapshot);
-    let (definition, name, has_library_base, mut found) = match resolver.find(project, &call.task, address) {
+    let (definition, name, has_library_base, mut found) = match resolver.find_family(project, &call.task, address) {
         Ok(def) => {
             let target = resolver.target(def);
-            (Some(resolver.symbol(def)?), target.name, target.has_library_base, resolver.references(&target))
+            let mut found = resolver.references(&target);
+            if found.resolved.iter().all(|hit| hit.kind == SiteKind::Override) {
+                found.possible.extend(resolver.computed_names(def)?);
+            }
+            (Some(resolver.symbol(def)?), target.name, target.has_library_base, found)
         }
         Err(error) => {
             let found = (error.code == Code::NotFound).then(|| resolver.occurrences(address.trim()));
@@ -95,7 +103,11 @@ fn uses(call: &Call, project: &Project, snapshot: &Snapshot, address: &str, fold
             .into_iter()
             .for_each(|hits| hits.retain(|hit| inside.binary_search(&hit.file).is_ok()));
     }
+    const MAX_ATTRIBUTES: usize = 5;
+    let attributes = if definition.is_none() { resolver.attributes_named(name) } else { Vec::new() };
+    let attributes = attributes.into_iter().filter_map(|def| Some(resolver.symbol(def).ok()?.qualified));
     Ok(Uses {
+        attributes: attributes.collect::<BTreeSet<_>>().into_iter().take(MAX_ATTRIBUTES).collect(),
         definition,
         references: sites(snapshot, &found.resolved)?,
         possible: sites(snapshot, &found.possible)?,
@@ -111,10 +123,13 @@ impl Report for Arc<Uses> {
     const ROWS: &[&str] = &["references", "possible"];
 
     fn render(&self, text: &mut Text) {
-        let subject = self
-            .definition
-            .as_ref()
-            .map_or_else(|| format!("`{}` is not defined in this project", self.name), Symbol::to_string);
+        let subject = match &self.definition {
+            Some(symbol) => symbol.to_string(),
+            None if self.attributes.is_empty() => format!("`{}` is no symbol of this project", self.name),
+            None => {
+                format!("`{}` is several attributes (ask for one, such as {})", self.name, self.attributes.join(", "))
+            }
+        };
         let (references, possible) = (count(self.references.len(), "reference"), self.possible.len());
         text.line(format_args!("{subject}: {references}, {possible} possible, {} ruled out", self.ruled_out));
         if self.references.is_empty() {
@@ -134,8 +149,8 @@ impl Report for Arc<Uses> {
                 self.skipped.len() - MAX_SKIPPED
             ));
         }
-        self.references.iter().for_each(|site| text.row(site));
+        self.references.iter().for_each(|site| text.site(site));
         text.heading("possible (the receiver's type is unknown, or it is a string):");
-        self.possible.iter().for_each(|site| text.row(site));
+        self.possible.iter().for_each(|site| text.site(site));
     }
 }

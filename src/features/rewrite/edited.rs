@@ -5,11 +5,12 @@ use std::fmt::Display;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::digest;
 use crate::base::error::Result;
 use crate::base::text::count;
 use crate::engine::edit::{Outcome, Plan};
 use crate::engine::index::Skipped;
-use crate::engine::resolve::Site;
+use crate::engine::resolve::{Site, SiteKind};
 use crate::verb::{Report, Text};
 
 const MAX_LISTED: usize = 20;
@@ -59,8 +60,20 @@ impl Report for Edited {
             };
             text.line(format_args!("the old name is left in {}{possible}", count(self.residue.len(), "place")));
         }
-        self.residue.iter().for_each(|site| text.row(site));
-        self.outcome.diff.split_terminator('\n').for_each(|line| text.row(line));
+        if !text.for_agent {
+            self.residue.iter().for_each(|site| text.row(site));
+            return self.outcome.diff.split_terminator('\n').for_each(|line| text.row(line));
+        }
+        // An edit that was applied has no second page.
+        let listed = if self.outcome.applied { MAX_LISTED } else { usize::MAX };
+        let (code, prose): (Vec<_>, Vec<_>) = self.residue.iter().partition(|site| site.kind != SiteKind::Text);
+        for Site { path, line, text: left, .. } in code.iter().chain(&prose).take(listed) {
+            text.grouped_row(&[path], format_args!("{line} {left}"));
+        }
+        if self.residue.len() > listed {
+            text.row(format_args!("and {} more, which search_symbol finds as text", self.residue.len() - listed));
+        }
+        digest::render(&self.outcome, text);
     }
 }
 
@@ -75,6 +88,6 @@ pub fn listed(items: &[impl Display]) -> String {
     let lines: String = items.iter().take(MAX_LISTED).map(|item| format!("\n  {item}")).collect();
     match items.len().saturating_sub(MAX_LISTED) {
         0 => lines,
-        more => format!("{lines}\n  and {more} more, which the JSON reply lists"),
+        more => format!("{lines}\n  and {more} more"),
     }
 }

@@ -1,6 +1,7 @@
 //! The verbs that change code: renames, moves, structural rewrites, and skeletons from a diagram.
 
 mod definition;
+mod digest;
 mod edited;
 mod rename;
 mod render;

@@ -59,6 +59,36 @@ fn each_overload_has_its_own_calls() {
 }
 
 #[test]
+fn callees_are_the_code_that_runs() {
+    let world = World::new(
+        "//- a.h
+struct A { virtual void f(); virtual void g(); };
+struct B : A { void g() override {} };
+void h(); void last();
+//- a.cc
+void A::f() { g(); }
+void A::g() { h(); }
+void h() { last(); }
+void last() {}
+//- b.py
+class Box:
+    def __init__(self): made()
+    def other(self): unused()
+@overload
+def make(a: int): ...
+def make(a): Box()
+def made(): ...
+def unused(): ...
+",
+    );
+    let callees = |symbol| world.json(&["graph", "calls", symbol, "--callees", "--depth", "9"]);
+    assert_eq!(pairs(&callees("A::f")), ["A.f A.g", "A.g h", "h last"]);
+    assert_eq!(column(&callees("A::f")["calls"], "overrides"), ["1", "null", "null"]);
+    assert_eq!(pairs(&callees("make")), ["make Box", "Box.__init__ made"]);
+    assert_eq!(pairs(&world.json(&["graph", "calls", "make", "--to", "Box"])), ["make Box"]);
+}
+
+#[test]
 fn extract_gives_all_four_relations() {
     let world = World::new(PROJECT);
     let edges = world.json(&["graph", "extract", "app"])["edges"].take();

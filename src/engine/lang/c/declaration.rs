@@ -294,7 +294,27 @@ impl Dialect<'_> {
             }
             None => b.define_unspelled("", Kind::Function),
         };
-        b.body(def, ScopeKind::Function, |b| self.function_body(b, node));
+        let fixture = words.first().filter(|suite| words.len() == 2 && self.is_fixture(name.text(), suite.text()));
+        b.body(def, ScopeKind::Function, |b| match fixture {
+            Some(&fixture) => self.inside(b, &[fixture], |b| {
+                let method = b.define_unspelled("", Kind::Method);
+                b.body(method, ScopeKind::Function, |b| self.function_body(b, node))
+            }),
+            None => self.function_body(b, node),
+        });
+    }
+
+    /// Whether a test's body is a method of a subclass of its suite. Some projects' own plain `TEST` makes it one.
+    fn is_fixture(self, test_macro: &str, suite: &str) -> bool {
+        let is_class = |(at, _)| {
+            let (before, after) = (self.text[..at].trim_end(), self.text[at + suite.len()..].trim_start());
+            (before.ends_with("class") || before.ends_with("struct")) && after.starts_with(['{', ':'])
+        };
+        // Such a class stands near the top, and the limit keeps a file of many tests from taking quadratic time.
+        let top = &self.text[..self.text.floor_char_boundary(1 << 15)];
+        self.is_cpp
+            && (matches!(test_macro, "TEST_F" | "TEST_P" | "TYPED_TEST" | "TYPED_TEST_P")
+                || test_macro == "TEST" && top.match_indices(suite).any(is_class))
     }
 
     /// Defines the parameters of a function's declarator, and returns its trailing return type.

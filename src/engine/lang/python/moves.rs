@@ -105,8 +105,10 @@ impl Mender<'_, '_> {
     fn imported(&self, workspace: &dyn Workspace, from: &str, specifier: &str) -> Option<Imported> {
         let dotted = specifier.trim_start_matches('.');
         if let Some(levels_up) = (specifier.len() - dotted.len()).checked_sub(1) {
-            let module = join(folders_above(from).nth(levels_up)?, &dotted.replace('.', "/"));
-            return Some(Imported { root: root_of(workspace, from).to_owned(), module });
+            // The folder that the dots lead to is a package, even without an `__init__.py`.
+            let package = folders_above(from).nth(levels_up)?;
+            let module = join(package, &dotted.replace('.', "/"));
+            return Some(Imported { root: root_of(workspace, package).to_owned(), module });
         }
         let mut prefixes = std::iter::successors(Some(dotted), |name| name.rsplit_once('.').map(|(parent, _)| parent));
         prefixes.find_map(|prefix| {
@@ -137,8 +139,7 @@ impl Mender<'_, '_> {
     fn spelling(&self, module: &str, specifier: &str, old_root: &str) -> Result<String> {
         let (levels_up, rest) = route(folder_of(&self.new_path), module);
         let shared = folders_above(&self.new_path).nth(levels_up).unwrap_or_default();
-        let is_namespace =
-            below(old_root, shared).is_some_and(|rest| !rest.is_empty()) && !is_source_root(self.relocation, shared);
+        let is_namespace = below(old_root, shared).is_some_and(|rest| !rest.is_empty());
         let is_spellable = rest.split_terminator('/').all(|word| super::rewrite::EDITING.is_name(word));
         if specifier.starts_with('.') && is_spellable && (is_package(self.relocation, shared) || is_namespace) {
             return Ok(".".repeat(levels_up + 1) + &rest.replace('/', "."));
@@ -271,7 +272,8 @@ impl Mender<'_, '_> {
                 continue;
             }
             leaving.push(item.start());
-            statements.push(match self.absolute(&moving.to, &imported.root)?.contains('.') {
+            let is_relative = path.text().starts_with('.') && package != imported.root;
+            statements.push(match is_relative || self.absolute(&moving.to, &imported.root)?.contains('.') {
                 true => format!("from {} import {new_item}", self.spelling(package, path.text(), &imported.root)?),
                 false => format!("import {new_item}"),
             });

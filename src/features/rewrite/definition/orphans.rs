@@ -29,7 +29,7 @@ pub fn check(call: &Call, source: &Source, splices: &[Splice], keeps_possible: b
                     .all(|other| other == def || !target.defs.contains(&other))
         };
         let (sure, mut possible): (Vec<_>, Vec<_>) = references.resolved.into_iter().filter(stays).partition(means_it);
-        possible.extend(references.possible.into_iter().filter(stays));
+        possible.extend(references.possible.into_iter().chain(resolver.computed_names(def)?).filter(stays));
         if !sure.is_empty() {
             let sites = resolve::sites(&snapshot, &sure)?;
             let message = format!("{name} is still referred to; nothing was changed:{}", listed(&sites));
@@ -42,7 +42,7 @@ pub fn check(call: &Call, source: &Source, splices: &[Splice], keeps_possible: b
             let sites = resolve::sites(&snapshot, &possible)?;
             let message =
                 format!("{name} may still be referred to; nothing was changed:{}{}", listed(&sites), listed(&skipped));
-            let hint = "pass --possible keep if none of these needs it";
+            let hint = "set `possible` to keep if none of these needs it";
             return Err(Code::Unresolved.error(message, hint).with("possible", sites).with("skipped", skipped));
         }
     }

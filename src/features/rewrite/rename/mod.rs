@@ -90,7 +90,8 @@ impl Request {
                 listed(&all),
                 listed(&draft.blind_spots)
             );
-            let hint = "pass --possible rename or --possible keep, or name those to rename with --site path:line";
+            let hint = "set `possible` to rename or keep, or give those to rename as `sites` (--site), each as path:line; \
+                a dry run with keep lists them all";
             return Err(Code::Unresolved
                 .error(message, hint)
                 .with("possible", all)

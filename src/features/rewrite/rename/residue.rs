@@ -28,11 +28,7 @@ pub fn find(draft: &Draft, kept: &[Site]) -> Result<Vec<Site>> {
 
 fn in_file(draft: &Draft, id: FileId, finder: &Regex, kept: &[Site]) -> Option<Vec<Site>> {
     let path = &draft.snapshot.file(id).path;
-    let bytes = text::read_bytes(&draft.snapshot.root.join(&**path), MAX_SOURCE_BYTES).ok()?;
-    let is_binary = !bytes.starts_with(b"\xff\xfe")
-        && !bytes.starts_with(b"\xfe\xff")
-        && bytes[..bytes.len().min(1024)].contains(&0);
-    let text = (!is_binary).then(|| text::decode(&bytes))?;
+    let text = text::read_plain(&draft.snapshot.root.join(&**path), MAX_SOURCE_BYTES)?;
     let mut mentions = finder.find_iter(&text).peekable();
     let kept: Vec<_> = kept.iter().filter(|site| site.path == *path).collect();
     if mentions.peek().is_none() && kept.is_empty() {

@@ -1,8 +1,5 @@
 //! Plans the renames of symbols, and refuses those that would change what the code means.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::Step;
@@ -11,13 +8,9 @@ use crate::base::error::{Code, Error, Result};
 use crate::base::task::Task;
 use crate::engine::edit::Splice;
 use crate::engine::facts::{Flags, Kind, Op, ScopeId, ScopeKind};
-use crate::engine::lang::{Editing, Move, Node, Place, Side, Usage, file_name, folder_of, join};
+use crate::engine::lang::{Move, Node, Place, Side, Usage, file_name, folder_of, join};
 use crate::engine::project::Project;
 use crate::engine::resolve::{self, DefRef, Hit, Outside, Position, Renaming, Resolver, Rival, SiteKind};
-
-/// A string that starts with part of a name and goes on with a computed part.
-static COMPUTED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"["']([A-Za-z_]{2,}_)(?:["'] *\+|[{%])"#).expect("the pattern is valid"));
 
 struct Rename<'s> {
     renaming: Renaming<'s>,
@@ -35,7 +28,7 @@ pub fn rename_all<'s>(
     let (mut chosen, mut modules): (Vec<(DefRef, &str)>, _) = (Vec::new(), Vec::new());
     for (index, step) in steps.iter().enumerate() {
         let new = step.new.trim();
-        match resolver.find(project, task, &step.old) {
+        match resolver.find_family(project, task, &step.old) {
             Ok(def) => match resolver.declared_module(def) {
                 Some(Place::File(path)) => {
                     let own =
@@ -206,7 +199,9 @@ impl<'s> Rename<'s> {
                     .language_of(&skipped.path)
                     .is_none_or(|language| language.rules.family == resolver.rules(primary.file).family)
             }));
-            self.doubt_computed_names(draft, resolver, editing)?;
+            for hit in resolver.computed_names(primary)? {
+                draft.file(resolver.path(hit.file))?.doubts.push((hit.at as usize, hit.kind, None));
+            }
         }
         let extension = file_name(home).strip_prefix(target.name).filter(|rest| rest.starts_with('.'));
         if let Some(extension) =
@@ -262,34 +257,6 @@ impl<'s> Rename<'s> {
             Side::Value => Splice::new(start..range.end, format!("{old}: {modes}{new}")),
             Side::Both => Splice::new(range, new),
         })
-    }
-
-    /// Code that looks a name up by a computed string, as in `getattr(self, "visit_" + kind)`, may reach the target.
-    fn doubt_computed_names(&self, draft: &mut Draft, resolver: &Resolver<'s>, editing: &Editing) -> Result<()> {
-        let (old, primary) = (self.renaming.target.name, self.renaming.target.primary);
-        let is_class = resolver.kind(primary).is_class();
-        // The computed part may also be a class's name, as in `"visit_" + type(node).__name__`.
-        let completes = |prefix: &str| {
-            let is_method = |name: &str| !resolver.snapshot.symbols_named(&format!("{prefix}{name}")).is_empty();
-            old.starts_with(prefix) || is_class && (is_method(old) || is_method(&old.to_lowercase()))
-        };
-        let mut files: Vec<_> =
-            editing.reflection.iter().flat_map(|name| resolver.mentioning(name, primary.file)).collect();
-        files
-            .retain(|&file| file == primary.file || is_class || resolver.owner(primary).is_some() && old.contains('_'));
-        files.sort();
-        files.dedup();
-        for file in files {
-            let text = resolver.snapshot.text(file)?;
-            for prefix in COMPUTED
-                .captures_iter(&text)
-                .filter_map(|found| found.get(1))
-                .filter(|prefix| completes(prefix.as_str()))
-            {
-                draft.file(resolver.path(file))?.doubts.push((prefix.start(), SiteKind::Text, None));
-            }
-        }
-        Ok(())
     }
 }
 

@@ -85,9 +85,7 @@ impl Render {
         }
         if !existing.is_empty() && !self.force {
             let message = format!("this would overwrite {}; nothing was written", existing.join(", "));
-            return Err(Code::Conflict
-                .error(message, "choose another folder, or pass --force")
-                .with("files", existing));
+            return Err(Code::Conflict.error(message, "choose another folder, or set `force`").with("files", existing));
         }
         if modules.len() > 1 && plan.read(&path_of("__init__"))?.is_none() {
             plan.write_text(&path_of("__init__"), "")?;

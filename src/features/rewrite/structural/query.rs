@@ -118,7 +118,11 @@ impl Report for Matches {
 
     fn render(&self, text: &mut Text) {
         for found in &self.matches {
-            text.row(format_args!("{}:{}:{} {}", found.path, found.line, found.column, one_line(&found.text, 160)));
+            let code = one_line(&found.text, 160);
+            match text.for_agent {
+                true => text.grouped_row(&[&found.path], format_args!("{} {code}", found.line)),
+                false => text.row(format_args!("{}:{}:{} {code}", found.path, found.line, found.column)),
+            }
         }
         text.unlisted(self.total - self.matches.len());
         text.line(count(self.total, "match"));

@@ -68,7 +68,7 @@ impl Verb for Rewrite {
                     "the pattern may match in code that did not parse; nothing was changed:{}",
                     listed(&gaps.suspects)
                 );
-                let hint = "mend or edit those places first, or pass --possible keep to rewrite the rest";
+                let hint = "mend or edit those places first, or set `possible` to keep to rewrite the rest";
                 return Err(Code::Unresolved.error(message, hint).with("skipped", gaps.suspects));
             }
             let (mut plan, mut places) = (Plan::new(&project), 0);

@@ -1,0 +1,110 @@
+//! What an agent gets from the tools: short replies, and no confident answer that is wrong.
+
+use serde_json::json;
+
+use crate::support::{World, column};
+
+const PROJECT: &str = r#"//- app/parser.py
+import os
+
+class Parser:
+    def __init__(self):
+        self.depth = 0
+
+    def parse(self, kind):
+        self.step()
+        self.step(); self.depth = 1
+        return getattr(self, "parse_" + kind)()
+
+    def parse_loop(self): ...
+
+    def step(self):
+        raise ValueError("Unexpected end")
+//- app/strict.py
+from .parser import Parser
+class Strict(Parser):
+    def step(self): ...
+Strict().step()
+//- NOTES.txt
+step raises "unexpected end"
+"#;
+
+#[test]
+fn sites_are_grouped_and_each_page_repeats_its_groups() {
+    let world = World::new(PROJECT);
+    let mut client = world.serve(&[]);
+    let first =
+        "app/parser.py:14 method Parser.step: 4 references, 0 possible, 0 ruled out\napp/parser.py\n Parser.parse";
+    let rest = "  9 self.step(); self.depth = 1\napp/strict.py\n Strict\n  3 (override) def step(self): ...\n 4 Strict().step()";
+    assert_eq!(client.call("find_references", json!({"symbol": "step"})), format!("{first}\n  8 self.step()\n{rest}"));
+    let page = client.call("find_references", json!({"symbol": "step", "offset": 1}));
+    assert_eq!(page, format!("{first}\n{rest}\n[rows 2-4 of 4]"));
+}
+
+#[test]
+fn a_bare_name_may_be_an_attribute_or_a_whole_family() {
+    let world = World::new(PROJECT);
+    assert_eq!(world.json(&["refs", "depth"])["definition"]["qualified"], "Parser.depth");
+    assert_eq!(world.json(&["show", "Strict.parse"])["symbol"]["qualified"], "Parser.parse");
+    world.error("AMBIGUOUS", &["show", "step"]);
+    world.write("other.py", "class Other:\n    def step(self): self.depth = 2\n");
+    world.error("AMBIGUOUS", &["refs", "step"]);
+    assert!(world.text(&["refs", "depth"]).contains("Other.depth, Parser.depth"));
+}
+
+#[test]
+fn what_a_computed_name_may_reach_is_not_called_unused() {
+    let world = World::new(PROJECT);
+    assert_eq!(column(&world.json(&["refs", "parse_loop"])["possible"], "line"), ["10"]);
+    assert_eq!(column(&world.json(&["graph", "calls", "parse_loop"])["unresolved"], "line"), ["10"]);
+    world.error("UNRESOLVED", &["edit", "symbol", "parse_loop", "--delete"]);
+}
+
+#[test]
+fn a_range_shows_those_lines_and_a_long_class_its_members() {
+    let world = World::new(PROJECT);
+    let methods: String =
+        (0..9).map(|n| format!("    def m{n}(self):\n        return '{}'\n", "x".repeat(500))).collect();
+    world.write("big.py", format!("class Big:\n{methods}"));
+    let mut client = world.serve(&[]);
+    let mut show = |symbol: &str| client.try_call("get_node", json!({"symbol": symbol}));
+    assert_eq!(show("app/parser.py:1-1").unwrap(), "app/parser.py:1-1\nimport os");
+    assert_eq!(
+        show("app/strict.py:3-99").unwrap(),
+        "app/strict.py:3-4 method Strict.step\n    def step(self): ...\nStrict().step()"
+    );
+    assert!(show("app/strict.py:7-9").unwrap_err().contains("within 1-4"));
+    assert!(show("app/strict.py").unwrap_err().contains("get_file_skeleton"));
+    let abridged = show("Big").unwrap();
+    assert!(abridged.contains("  18-19 def m8(self)") && !abridged.contains("xxx"), "{abridged}");
+    assert!(show("big.py:1-19").unwrap().ends_with(methods.trim_end()));
+    assert!(world.text(&["show", "Big"]).ends_with(&methods));
+    assert_eq!(world.error("NOT_FOUND", &["outline", "strict.py"])["hint"], "did you mean app/strict.py?");
+}
+
+#[test]
+fn text_is_found_in_any_file_of_the_project_with_its_symbol() {
+    let world = World::new(PROJECT);
+    world.write(world.root.join("secret.txt"), "unexpected end");
+    std::os::unix::fs::symlink(world.root.join("secret.txt"), world.project.join("link.txt")).unwrap();
+    let found =
+        |arguments: &[&str]| column(&world.json(&[&["search", "--text"], arguments].concat())["sites"], "within");
+    assert_eq!(found(&["unexpected end"]), ["Parser.step", "null"]);
+    assert_eq!(found(&["Unexpected end", "--exact"]), ["Parser.step"]);
+    assert_eq!(found(&["(\"", "--path", "app"]), ["Parser.step"]);
+}
+
+#[test]
+fn an_edit_gives_its_changed_lines_and_once_written_their_numbers() {
+    let world = World::new(PROJECT);
+    let mut client = world.serve(&[]);
+    let moved = client.call("rename_module", json!({"old": "app/parser.py", "new": "app/read.py", "dry_run": true}));
+    let changes = "changes:\napp/read.py (moved from app/parser.py)\napp/strict.py\n 1 -from .parser import Parser\n 1 +from .read import Parser";
+    assert!(moved.ends_with(changes), "{moved}");
+    let token = client.approve("rename_symbol");
+    let renamed =
+        client.call("rename_symbol", json!({"symbol": "step", "new_name": "advance", "approval_token": token}));
+    let lines =
+        "NOTES.txt\n 1 step raises \"unexpected end\"\nchanged lines:\napp/parser.py: 8-9, 14\napp/strict.py: 3-4";
+    assert!(renamed.ends_with(lines), "{renamed}");
+}
