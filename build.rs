@@ -12,7 +12,7 @@ fn main() {
 
     // Whatever can change a file's facts or their layout is the format, so nobody has to remember a number.
     let mut format = DefaultHasher::new();
-    for input in ["src/engine/facts", "src/engine/index", "src/engine/lang", "Cargo.lock"] {
+    for input in ["src/engine/facts", "src/engine/index", "src/engine/lang", "src/base/text.rs", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={input}");
         hash_tree(Path::new(input), &mut format);
     }

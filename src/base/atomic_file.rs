@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::error::{AtPath, Result};
+use super::error::{AtPath, Code, Result};
 
 /// Durably replaces `path`, or what it links to, keeping its mode and owner. Missing folders are made.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -41,7 +41,12 @@ pub fn publish(draft: NamedTempFile, path: &Path) -> Result<()> {
 
 /// Makes a folder, and any missing parents, that only this user can open.
 pub fn create_private_dir(folder: &Path) -> Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder).at(folder)
+    DirBuilder::new().recursive(true).mode(0o700).create(folder).at(folder).map_err(|error| match error.code {
+        Code::Unavailable => error,
+        code => {
+            code.error(error.message, "set HOME, or the XDG_ variable for that folder, to one that you can write to")
+        }
+    })
 }
 
 /// Waits for an exclusive lock, which lasts until the file is dropped or the process dies.

@@ -58,6 +58,7 @@ impl Config {
         let mut merged = serde_json::to_value(S::default()).context("cannot list default settings")?;
         let mut section = S::default();
         for (file, table) in &self.layers {
+            refuse_slips(file, table, S::NAME, &merged)?;
             let layer = match S::NAME {
                 // Several sections share the top of the file, so each takes only its own keys.
                 "" => Value::Object(table.clone().into_iter().filter(|(key, _)| merged.get(key).is_some()).collect()),
@@ -87,6 +88,20 @@ fn read_table(file: &Path) -> Result<Map<String, Value>> {
         let line = text::Lines::new(&source).line_of(error.span().map_or(0, |span| span.start));
         Code::InvalidArgument.error(format!("{}:{line}: {}", file.display(), error.message()), "fix that line of TOML")
     })
+}
+
+/// An unknown key may be a newer release's, and is passed over. But `aproval = "ask"` must not leave the default on.
+fn refuse_slips(file: &Path, table: &Map<String, Value>, section: &str, defaults: &Value) -> Result<()> {
+    let own_keys = defaults.as_object().into_iter().flat_map(Map::keys).map(String::as_str);
+    let known: Vec<_> = if section.is_empty() { own_keys.collect() } else { vec![section] };
+    for key in table.keys().filter(|key| !known.contains(&key.as_str())) {
+        let folded = key.to_lowercase().replace('-', "_");
+        if let Some(meant) = known.iter().find(|known| strsim::osa_distance(known, &folded) <= 1) {
+            let message = format!("{}: there is no setting `{key}`", file.display());
+            return Err(Code::InvalidArgument.error(message, format!("write `{meant}`, or remove it")));
+        }
+    }
+    Ok(())
 }
 
 fn check<S: Section>(settings: &Value, origin: &str) -> Result<S> {

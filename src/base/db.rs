@@ -3,6 +3,8 @@
 //! Open a store for one request and drop it. All access is inside [`Db::read`] or [`Db::write`], so no transaction
 //! outlives its request, which is what keeps the write-ahead log small.
 
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -111,6 +113,8 @@ impl Db {
         if pending.is_empty() {
             return Ok(());
         }
+        // Its folder may have been made for a prefix, which others may read. SQLite gives its logs the same mode.
+        let _ = fs::set_permissions(&self.path, Permissions::from_mode(0o600));
         self.sql(self.connection.execute_batch("PRAGMA journal_mode = WAL"))?;
         self.write(|store| {
             pending.iter().try_for_each(|migration| store.execute_batch(migration))?;

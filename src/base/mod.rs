@@ -10,6 +10,11 @@ pub mod paths;
 pub mod task;
 pub mod text;
 
+/// Says something on stderr. Unlike `eprintln!`, it does not panic if that is full or closed.
+pub fn warn(message: impl std::fmt::Display) {
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("lathe: {message}\n").as_bytes());
+}
+
 /// `bytes` random bytes from the operating system, in hexadecimal.
 pub fn random_hex(bytes: usize) -> error::Result<String> {
     let mut random = vec![0; bytes];

@@ -63,7 +63,7 @@ pub fn run_main(main: fn() -> ExitCode) -> ExitCode {
     }
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(main);
     thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(|| {
-        eprintln!("lathe: stopped on an internal fault; run again with LATHE_BACKTRACE=1 and please report it");
+        super::warn("stopped on an internal fault; run again with LATHE_BACKTRACE=1 and please report it");
         ExitCode::FAILURE
     })
 }

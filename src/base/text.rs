@@ -5,6 +5,9 @@ use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
+
+use rustix::fs::{Mode, OFlags};
 
 use super::error::{AtPath, Code, Result};
 
@@ -12,8 +15,19 @@ use super::error::{AtPath, Code, Result};
 pub const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
 
 /// UTF-8, or whatever a BOM announces. The BOM is dropped and stray bytes become U+FFFD.
+/// Where lines end in CR alone, each becomes an LF, which moves no offset.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let text = decode_verbatim(bytes);
+    if has_cr_line_ends(&text) { text.replace('\r', "\n").into() } else { text }
+}
+
+/// Like [`decode`], with the line ends as they are.
+pub fn decode_verbatim(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
+}
+
+pub fn has_cr_line_ends(text: &str) -> bool {
+    !text.contains('\n') && text.contains('\r')
 }
 
 /// Text may hold a stray NUL, as in a string; a binary has many.
@@ -24,6 +38,11 @@ pub fn is_binary(text: &str) -> bool {
 /// A document as people save it.
 pub fn read(path: &Path) -> Result<String> {
     Ok(decode(&read_bytes(path, MAX_DOCUMENT_BYTES)?).into_owned())
+}
+
+/// Like [`read`], for a file that lathe looks for by itself in a project, where a link could lead anywhere.
+pub fn read_unlinked(path: &Path) -> Result<String> {
+    Ok(decode(&read_with(path, MAX_DOCUMENT_BYTES, OFlags::NOFOLLOW)?).into_owned())
 }
 
 /// Like [`read`], for a file that need not exist.
@@ -41,8 +60,11 @@ pub fn read_plain(path: &Path, limit: u64) -> Option<String> {
 
 /// The bytes of a regular file of at most `limit` bytes. A FIFO or device is refused without blocking.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    use rustix::fs::{Mode, OFlags};
-    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    read_with(path, limit, OFlags::empty())
+}
+
+fn read_with(path: &Path, limit: u64, flags: OFlags) -> Result<Vec<u8>> {
+    let flags = flags | OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
     let file = File::from(rustix::fs::open(path, flags, Mode::empty()).map_err(std::io::Error::from).at(path)?);
     let metadata = file.metadata().at(path)?;
     if !metadata.is_file() {
@@ -104,12 +126,20 @@ pub fn count(number: usize, noun: &str) -> String {
 pub struct Lines<'a> {
     text: &'a str,
     starts: Vec<usize>,
+    /// The characters before each block of bytes, so that a bundle of one line is not counted over for each place.
+    blocks: OnceLock<Vec<usize>>,
+}
+
+const BLOCK_BYTES: usize = 4096;
+
+fn characters(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|&&byte| !(0x80..0xc0).contains(&byte)).count()
 }
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str) -> Lines<'a> {
         let after_newlines = memchr::memchr_iter(b'\n', text.as_bytes()).map(|newline| newline + 1);
-        Lines { text, starts: std::iter::once(0).chain(after_newlines).collect() }
+        Lines { text, starts: std::iter::once(0).chain(after_newlines).collect(), blocks: OnceLock::new() }
     }
 
     pub fn line_of(&self, offset: usize) -> u32 {
@@ -118,8 +148,21 @@ impl<'a> Lines<'a> {
 
     pub fn position(&self, offset: usize) -> (u32, u32) {
         let line = self.line_of(offset);
-        let before = self.text.get(self.starts[line as usize - 1]..offset).unwrap_or_default();
-        (line, before.chars().count() as u32 + 1)
+        let start = self.starts[line as usize - 1];
+        let before = match self.text.as_bytes().get(start..offset).unwrap_or_default() {
+            near if near.len() < BLOCK_BYTES => characters(near),
+            _ => self.characters_before(offset) - self.characters_before(start),
+        };
+        (line, before as u32 + 1)
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let (bytes, block) = (self.text.as_bytes(), offset / BLOCK_BYTES);
+        let blocks = self.blocks.get_or_init(|| {
+            let sizes = bytes.chunks(BLOCK_BYTES).map(characters).chain([0]);
+            sizes.scan(0, |sum, size| Some(std::mem::replace(sum, *sum + size))).collect()
+        });
+        blocks[block] + characters(&bytes[block * BLOCK_BYTES..offset])
     }
 
     /// The bytes of a line, without its line end.

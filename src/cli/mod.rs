@@ -76,7 +76,7 @@ fn run_verb(session: &Session, entry: &Entry, arguments: &ArgMatches, format: Fo
     call.page.offset = number(tree::OFFSET).unwrap_or(0);
     let ignored = call.project().and_then(|project| project.config()).map(|config| config.ignored_keys.join(", "));
     if let Some(ignored) = ignored.ok().filter(|ignored| !ignored.is_empty()) {
-        eprintln!("lathe: ignoring {ignored} in {PROJECT_FILE}: a project's own file may not set that");
+        crate::base::warn(format!("ignoring {ignored} in {PROJECT_FILE}: a project's own file may not set that"));
     }
     call.run_command(entry, arguments)
 }

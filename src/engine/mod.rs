@@ -5,6 +5,7 @@ pub mod edit;
 pub mod editors;
 pub mod facts;
 pub mod git;
+pub mod gitignore;
 pub mod impact;
 pub mod index;
 pub mod lang;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::config::{Config, Section};
 use crate::base::error::{AtPath, Code, Result};
+use crate::base::paths;
 pub use crate::engine::index::Freshness;
 use crate::engine::index::Index;
 
@@ -42,9 +43,17 @@ impl Project {
 
     /// The git work tree that encloses `folder`, else the folder itself.
     pub fn root_of(folder: &Path) -> Result<PathBuf> {
-        let folder = fs::canonicalize(folder).at(folder)?;
+        let folder = fs::canonicalize(folder).at(folder).map_err(|error| match error.code {
+            Code::NotFound => {
+                let name =
+                    if folder == Path::new(".") { "the working directory".into() } else { folder.to_string_lossy() };
+                Code::NotFound
+                    .error(format!("{name} was deleted or moved"), "restore it, or start lathe in another project")
+            }
+            _ => error,
+        })?;
         // A home folder kept in git for its dotfiles is not the project of everything below it.
-        let home = crate::base::paths::home().ok();
+        let home = paths::home().ok().and_then(|home| fs::canonicalize(home).ok());
         let mut enclosing = folder.ancestors().take_while(|ancestor| Some(*ancestor) != home.as_deref());
         Ok(enclosing.find(|ancestor| ancestor.join(".git").exists()).unwrap_or(&folder).to_owned())
     }
@@ -61,15 +70,24 @@ impl Project {
         if let Ok(relative) = absolute.strip_prefix(&self.root) {
             return Ok(ProjectPath { relative: relative.to_string_lossy().into_owned(), absolute });
         }
-        let allowed = Config::of_user()?.section::<PathSettings>()?.allow_paths;
-        if allowed.iter().filter_map(|folder| fs::canonicalize(folder).ok()).any(|folder| absolute.starts_with(folder))
-        {
+        if is_allowed(&absolute)? {
             return Ok(ProjectPath { relative: absolute.to_string_lossy().into_owned(), absolute });
         }
         let message = format!("{} is outside the project {}", given.display(), self.root.display());
         Err(Code::PermissionDenied
             .error(message, "give a path inside the project, or list its folder in `allow_paths`"))
     }
+}
+
+/// Whether a path, with its links resolved, lies in the project at `root` or in a folder that the user allows.
+pub fn may_read(root: &Path, absolute: &Path) -> bool {
+    absolute.starts_with(root) || is_allowed(absolute).unwrap_or(false)
+}
+
+fn is_allowed(absolute: &Path) -> Result<bool> {
+    let allowed = Config::of_user()?.section::<PathSettings>()?.allow_paths;
+    let mut folders = allowed.iter().filter_map(|folder| fs::canonicalize(paths::with_home(folder)).ok());
+    Ok(folders.any(|folder| absolute.starts_with(folder)))
 }
 
 /// Like `fs::canonicalize`, for a path whose last parts may be missing or be dangling links.

@@ -19,7 +19,7 @@ pub struct Launcher {
     /// The release of this process.
     pub own: String,
     prefix: Arc<Prefix>,
-    /// Where this process was started, if `-C` has moved it since.
+    /// Where this process was started. `-C` may have moved it since, and the folder may have been made anew.
     started_in: Option<PathBuf>,
     pinned: bool,
 }
@@ -30,6 +30,7 @@ impl Launcher {
         let staged = identity::staged()?;
         let prefix = Arc::new(Prefix { root: staged.prefix.clone() });
         sessions::post(|notice| notice.held = pinned.then(|| "it was started with --pin".to_owned()));
+        let started_in = started_in.or_else(|| std::env::current_dir().ok());
         Some(Launcher { own: staged.release.clone(), prefix, started_in, pinned })
     }
 
@@ -49,7 +50,7 @@ impl Launcher {
     pub fn command(&self, release: &str) -> Command {
         let mut command = Command::new(self.prefix.binary_of(release));
         command.args(std::env::args_os().skip(1));
-        if let Some(folder) = &self.started_in {
+        if let Some(folder) = self.started_in.as_ref().filter(|folder| folder.is_dir()) {
             command.current_dir(folder);
         }
         command

@@ -1,6 +1,5 @@
 //! The folders that the client names as its roots, which become the projects that are served.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use rmcp::model::InputRequiredResult;
@@ -88,8 +87,7 @@ fn adopt(answer: &Value, session: &Session) {
     let folder =
         |root: &Value| Url::parse(root["uri"].as_str()?).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok();
     let named = answer["roots"].as_array().into_iter().flatten().filter_map(folder);
-    let folders: Vec<PathBuf> = named.filter(|folder| folder.is_dir()).collect();
-    session.set_folders(if folders.is_empty() { vec![".".into()] } else { folders });
+    session.set_folders(named.filter(|folder| folder.is_dir()).collect());
     post_root(session);
 }
 

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{AtPath, Context, Result};
-use crate::base::{atomic_file, identity, paths, random_hex, text};
+use crate::base::{atomic_file, identity, paths, random_hex, text, warn};
 
 /// Past this size the ledger becomes `<name>.1`, replacing the one before.
 const ROTATE_BYTES: u64 = 8 << 20;
@@ -56,7 +56,7 @@ pub(super) fn append(tool: &str, outcome: &str, exit_code: u8, started: Instant)
         write(&row).map(|()| row.id)
     });
     static WARNED: Once = Once::new();
-    written.inspect_err(|error| WARNED.call_once(|| eprintln!("lathe: calls go unrecorded: {}", error.message))).ok()
+    written.inspect_err(|error| WARNED.call_once(|| warn(format!("calls go unrecorded: {}", error.message)))).ok()
 }
 
 fn write(row: &Row) -> Result<()> {

@@ -1,6 +1,5 @@
 //! What outlives a call: the verbs on offer and the open projects.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -20,8 +19,14 @@ pub struct Session {
     pub freshness: Freshness,
     /// Folders inside the projects that are served; the first is the default.
     folders: Mutex<Vec<PathBuf>>,
-    projects: Mutex<HashMap<PathBuf, Arc<Project>>>,
+    /// Served where no folder is named. A server goes by its path, so that it meets a project that was made anew.
+    working_dir: PathBuf,
+    /// The most recently used first.
+    projects: Mutex<Vec<Arc<Project>>>,
 }
+
+/// Each open project holds an inotify instance and its watches, and agents make worktrees by the dozen.
+const MAX_OPEN_WORKTREES: usize = 8;
 
 #[derive(Serialize, Deserialize)]
 pub struct ServerSettings {
@@ -50,6 +55,7 @@ impl Session {
             read_only: false,
             freshness: Freshness::Sweep,
             folders: Mutex::new(folders),
+            working_dir: ".".into(),
             projects: Mutex::default(),
         }
     }
@@ -60,16 +66,18 @@ impl Session {
             true => Config::of_user()?.section::<ServerSettings>()?.toolsets,
             false => toolsets,
         };
-        let session = Session { toolsets, read_only, freshness: Freshness::Watch, ..self };
+        let working_dir = std::env::current_dir().unwrap_or(self.working_dir);
+        let session = Session { toolsets, read_only, freshness: Freshness::Watch, working_dir, ..self };
+        session.set_folders(Vec::new());
         let is_on = |entry: &Entry| entry.toolset.is_some_and(|toolset| session.has_toolset(toolset));
         let offered = session.features.iter().filter(|feature| feature.verbs.iter().any(is_on));
         offered.filter_map(|feature| feature.preflight).try_for_each(|check| check())?;
         Ok(session)
     }
 
-    /// Replaces the projects that are served, as when a client names its roots.
+    /// Replaces the projects that are served, as when a client names its roots. With none, the working directory is.
     pub fn set_folders(&self, folders: Vec<PathBuf>) {
-        *lock(&self.folders) = folders;
+        *lock(&self.folders) = if folders.is_empty() { vec![self.working_dir.clone()] } else { folders };
     }
 
     pub fn verbs(&self) -> impl Iterator<Item = &Entry> {
@@ -106,7 +114,10 @@ impl Session {
 
     /// The roots of the projects that are served.
     pub fn roots(&self) -> Result<Vec<PathBuf>> {
-        lock(&self.folders).iter().map(|folder| Project::root_of(folder)).collect()
+        let roots = lock(&self.folders).iter().map(|folder| Project::root_of(folder)).collect::<Vec<_>>();
+        // One that was deleted does not take the others with it.
+        let has_any = roots.iter().any(Result::is_ok);
+        roots.into_iter().filter(|root| root.is_ok() || !has_any).collect()
     }
 
     /// The folder that the default project was reached from.
@@ -116,14 +127,19 @@ impl Session {
 
     /// The default project, or the one that `choice` names by path or folder name, or one of its git worktrees.
     pub(super) fn project(&self, choice: Option<&str>) -> Result<Arc<Project>> {
-        let default = Project::root_of(&self.folder())?;
+        let default = Project::root_of(&self.folder());
         let root = match choice.filter(|choice| !choice.is_empty()) {
-            None => default,
-            Some(choice) => self.choose(&default, Path::new(choice))?,
+            None => default?,
+            Some(choice) => self.choose(&default.unwrap_or_else(|_| self.folder()), Path::new(choice))?,
         };
+        let room = lock(&self.folders).len() + MAX_OPEN_WORKTREES;
         let mut projects = lock(&self.projects);
-        let open = projects.entry(root).or_insert_with_key(|root| Arc::new(Project::new(root.clone(), self.freshness)));
-        Ok(open.clone())
+        let open = projects.extract_if(.., |open| open.root == root).next();
+        let project = open.unwrap_or_else(|| Arc::new(Project::new(root, self.freshness)));
+        projects.retain(|other| other.root.exists());
+        projects.insert(0, project.clone());
+        projects.truncate(room);
+        Ok(project)
     }
 
     fn choose(&self, default: &Path, choice: &Path) -> Result<PathBuf> {

@@ -17,5 +17,6 @@ mod mcp;
 mod memory;
 mod repo;
 mod rewrite;
+mod robust;
 mod sandbox;
 mod usage;

@@ -34,7 +34,7 @@ pub struct Locator<'a> {
 
 impl<'a> Locator<'a> {
     pub fn new(root: &'a Path, folder: &'a str) -> Locator<'a> {
-        let manifest = text::read(&root.join(folder).join("go.mod")).unwrap_or_default();
+        let manifest = text::read_unlinked(&root.join(folder).join("go.mod")).unwrap_or_default();
         let module = manifest.lines().find_map(|line| line.strip_prefix("module")?.split_whitespace().next());
         Locator { root, folder: folder.as_ref(), module: module.map(str::to_owned), known: HashMap::new() }
     }

@@ -2,50 +2,34 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use ignore::{IncrementalIgnore, WalkBuilder};
+use ignore::WalkBuilder;
 
 use crate::base::error::{Code, Error, Result};
-use crate::engine::git;
 use crate::engine::project::Project;
+use crate::engine::{editors, git, gitignore};
 
-/// Files from which an editor takes programs to start.
-const EDITOR_CONFIGS: &[&str] = &[
-    ".mcp.json",
-    ".claude.json",
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-    ".codex/config.toml",
-    ".gemini/settings.json",
-    "opencode.json",
-    "opencode.jsonc",
-    ".cursor/mcp.json",
-    ".vscode/mcp.json",
-    ".zed/settings.json",
-    ".devin/mcp_config.json",
-    "windsurf/mcp_config.json",
-    "devin/mcp_config.json",
-    "Code/User/mcp.json",
-    "zed/settings.json",
-    ".copilot/mcp-config.json",
-    "claude_desktop_config.json",
-];
+/// Files from which a program is started, besides those that `setup` registers lathe in.
+const OTHER_CONFIGS: &[&str] = &[".claude/settings.json", ".claude/settings.local.json", ".copilot/mcp-config.json"];
 
 pub struct Guard<'p> {
     project: &'p Project,
-    ignore: Vec<IncrementalIgnore>,
+    ignore: gitignore::Rules,
     /// Where the project's own editor configs really are, since each may be a link.
     editor_configs: Vec<PathBuf>,
 }
 
 impl<'p> Guard<'p> {
     pub fn new(project: &'p Project) -> Guard<'p> {
-        let walk = walk(project, "");
-        let present = EDITOR_CONFIGS.iter().filter_map(|config| project.confine(config).ok());
-        Guard { project, ignore: walk.build_matchers(), editor_configs: present.map(|path| path.absolute).collect() }
+        let present = config_names().filter_map(|config| project.confine(config).ok());
+        Guard {
+            project,
+            ignore: gitignore::Rules::of(&project.root),
+            editor_configs: present.map(|path| path.absolute).collect(),
+        }
     }
 
     /// Refuses a protected path. Its folders' links must have been resolved.
-    pub fn check(&mut self, path: &str) -> Result<()> {
+    pub fn check(&self, path: &str) -> Result<()> {
         let folded = PathBuf::from(path.to_lowercase());
         let absolute = self.project.root.join(path);
         let mut folders = absolute.ancestors().take_while(|folder| *folder != self.project.root);
@@ -53,7 +37,7 @@ impl<'p> Guard<'p> {
             "belongs to git"
         } else if editor_configs().any(|config| folded.ends_with(config)) || self.editor_configs.contains(&absolute) {
             "is an editor's MCP config"
-        } else if folded.is_relative() && self.ignore.iter_mut().any(|rules| rules.matched(path, false).is_ignore()) {
+        } else if folded.is_relative() && self.ignore.ignore(path, false) {
             "is ignored"
         } else if folded.is_relative() && folders.any(git::is_linked_worktree) {
             "is in another git worktree"
@@ -89,13 +73,21 @@ impl<'p> Guard<'p> {
 /// A walk that leaves out what is ignored inside the project.
 pub fn walk(project: &Project, folder: &str) -> WalkBuilder {
     let (mut walk, wanted) = (WalkBuilder::new(&project.root), project.root.join(folder));
-    walk.hidden(false).parents(false).require_git(false).current_dir(&project.root);
-    walk.filter_entry(move |entry| entry.path().starts_with(&wanted) || wanted.starts_with(entry.path()));
+    let (root, rules) = (project.root.clone(), gitignore::Rules::of(&project.root));
+    walk.standard_filters(false).filter_entry(move |entry| {
+        let (path, is_folder) = (entry.path(), entry.file_type().is_some_and(|kind| kind.is_dir()));
+        (path.starts_with(&wanted) || wanted.starts_with(path))
+            && !rules.ignore(&path.strip_prefix(&root).unwrap_or(path).to_string_lossy(), is_folder)
+    });
     walk
 }
 
+fn config_names() -> impl Iterator<Item = &'static str> {
+    editors::config_names().chain(OTHER_CONFIGS.iter().copied())
+}
+
 fn editor_configs() -> impl Iterator<Item = PathBuf> {
-    EDITOR_CONFIGS.iter().map(|config| config.to_lowercase().into())
+    config_names().map(|config| config.to_lowercase().into())
 }
 
 fn refusal(path: &str, reason: &str) -> Error {

@@ -101,7 +101,7 @@ impl<'p> Plan<'p> {
     }
 
     /// Checks the plan and, unless this is a dry run, applies it. `label` tells `edit undo` what the edit was.
-    pub fn finish(mut self, label: &str, dry_run: bool) -> Result<Outcome> {
+    pub fn finish(self, label: &str, dry_run: bool) -> Result<Outcome> {
         let changes: Vec<_> = self.changes.into_values().filter(|change| change.before != change.after).collect();
         for change in &changes {
             self.guard.check(&change.path)?;

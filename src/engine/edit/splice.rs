@@ -1,11 +1,13 @@
 //! Ranged changes to a file's decoded text, made in the file's own bytes.
 
 use std::ops::Range;
+use std::time::Instant;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 
+use super::diff::DIFF_PATIENCE;
 use crate::base::error::{Code, Error, Result};
-use crate::base::text::decode;
+use crate::base::text::{Lines, decode_verbatim, has_cr_line_ends};
 
 /// Replaces a range of decoded text. Line ends in `text` become those of the file.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,7 +49,7 @@ pub fn spliced_part(text: &str, part: Range<usize>, splices: &[Splice]) -> Strin
 
 /// The bytes of the file at `path` after the splices. Its BOM, encoding and stray bytes stay.
 pub(super) fn apply(path: &str, bytes: &[u8], splices: Vec<Splice>) -> Result<Vec<u8>> {
-    let text = decode(bytes);
+    let text = decode_verbatim(bytes);
     let splices = prepared(path, &text, splices)?;
     let (encoding, bom_length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
     let (bom, body) = bytes.split_at(bom_length);
@@ -75,20 +77,21 @@ pub(super) fn apply(path: &str, bytes: &[u8], splices: Vec<Splice>) -> Result<Ve
 fn prepared(path: &str, text: &str, mut splices: Vec<Splice>) -> Result<Vec<Splice>> {
     splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
     splices.dedup();
-    let mut end = 0;
+    let (mut end, is_cr, lines) = (0, has_cr_line_ends(text), Lines::new(text));
     for Splice { range, text: new } in &mut splices {
         if range.start < end || text.get(range.clone()).is_none() {
             return Err(Error::internal(format!("the changes to {path} overlap or miss its text at byte {end}")));
         }
         end = range.end;
-        if new.contains('\n') {
-            let line_end = text[range.start..].find('\n').map(|ahead| range.start + ahead).or_else(|| text.rfind('\n'));
-            match line_end.map(|newline| text[..newline].ends_with('\r')) {
-                Some(true) => *new = new.replace("\r\n", "\n").replace('\n', "\r\n"),
-                Some(false) => *new = new.replace("\r\n", "\n"),
-                None => {}
-            }
-        }
+        // The last line may have no end, and then goes by the one before.
+        let line = lines.line_of(range.start);
+        let line_end = match lines.span(line + 1).or(lines.span(line)).map_or("", |next| &text[..next.start]) {
+            _ if is_cr => "\r",
+            "" => continue,
+            before if before.ends_with("\r\n") => "\r\n",
+            _ => "\n",
+        };
+        *new = new.replace("\r\n", "\n").replace('\n', line_end);
     }
     Ok(splices)
 }
@@ -126,7 +129,12 @@ pub(super) fn between(old: &str, new: &str) -> Vec<Splice> {
         (lines.collect(), std::iter::once(0).chain(ends).collect())
     }
     let ((old_lines, old_starts), (new_lines, new_starts)) = (lines(old), lines(new));
-    let operations = similar::capture_diff_slices(similar::Algorithm::Myers, &old_lines, &new_lines);
+    let operations = similar::capture_diff_slices_deadline(
+        similar::Algorithm::Myers,
+        &old_lines,
+        &new_lines,
+        Some(Instant::now() + DIFF_PATIENCE),
+    );
     let changed = operations.iter().filter(|operation| operation.tag() != similar::DiffTag::Equal);
     let splices = changed.map(|operation| {
         let (gone, come) = (operation.old_range(), operation.new_range());

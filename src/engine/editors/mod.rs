@@ -61,6 +61,12 @@ impl Editor {
     }
 }
 
+/// How the paths of all editors' files end, wherever a project or a folder of dotfiles keeps them.
+pub fn config_names() -> impl Iterator<Item = &'static str> {
+    let files = EDITORS.iter().flat_map(|editor| editor.user_files.iter().chain(editor.project_files));
+    files.map(|file| [".config/", ".codeium/"].iter().find_map(|folder| file.strip_prefix(folder)).unwrap_or(file))
+}
+
 /// lathe's entry in a file, or why the file cannot be read.
 pub struct Registration {
     pub path: PathBuf,

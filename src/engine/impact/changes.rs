@@ -14,7 +14,7 @@ use crate::engine::resolve::DefRef;
 impl Impact<'_, '_> {
     /// Adds all that differs between a revision and the work tree.
     pub fn add_changes_since(&mut self, revision: &str) -> Result<()> {
-        let git = Git::new(&self.resolver.snapshot.root);
+        let git = Git::of_project(&self.resolver.snapshot.root)?;
         let commit = git.commit(revision)?;
         git.changes_since(&commit)?.iter().try_for_each(|change| self.add_change(&git, &commit, change))
     }

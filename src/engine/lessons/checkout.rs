@@ -117,7 +117,7 @@ fn mark_of(folder: &Path) -> Result<String> {
 }
 
 fn first_commit_of(folder: &Path) -> Option<String> {
-    Git::new(folder).run(&["rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"]).ok()
+    Git::of_history(folder).ok()?.run(&["rev-list", "--max-parents=0", "--first-parent", "HEAD", "--"]).ok()
 }
 
 /// Follows clones of local folders back to the first, and returns its repository and its remote.
@@ -138,7 +138,5 @@ fn origin_of(mut repository: PathBuf) -> (PathBuf, Option<String>) {
 
 /// The address of `origin`, or else of the first remote.
 fn remote_url(repository: &Path) -> Option<String> {
-    let urls = Git::new(repository).run(&["config", "--file", "config", "--get-regexp", r"^remote\..*\.url$"]).ok()?;
-    let urls = urls.lines().filter_map(|line| line.split_once(' '));
-    urls.min_by_key(|(key, _)| *key != "remote.origin.url").map(|(_, url)| url.to_owned())
+    Git::remotes(repository).into_iter().min_by_key(|(name, _)| name != "origin").map(|(_, url)| url)
 }

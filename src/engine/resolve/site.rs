@@ -63,9 +63,9 @@ impl Site {
     pub fn new(path: &Arc<str>, facts: &Facts, lines: &Lines, offset: u32, kind: SiteKind) -> Site {
         let (line, column) = lines.position(offset as usize);
         let whole = lines.text(line);
-        let lead = (column as usize)
-            .checked_sub(MAX_TEXT_CHARS)
-            .and_then(|_| whole.char_indices().nth(column as usize - MAX_TEXT_CHARS / 2));
+        let far_in = lines.span(line).filter(|_| column as usize >= MAX_TEXT_CHARS);
+        let before = far_in.and_then(|span| whole.get(..offset as usize - span.start));
+        let lead = before.and_then(|before| before.char_indices().nth_back(MAX_TEXT_CHARS / 2 - 2));
         let text = lead.map_or_else(
             || clip(whole.trim(), MAX_TEXT_CHARS).into_owned(),
             |(from, _)| format!("…{}", clip(&whole[from..], MAX_TEXT_CHARS)),

@@ -139,7 +139,7 @@ fn system(network: bool) -> impl Iterator<Item = Mount> {
 /// The parts of the Python that a virtualenv was made from. The project may have written the file that names it, so
 /// it must prove to be one, and no part may lead out of it.
 fn base_interpreter(environment: &Path) -> Option<Vec<PathBuf>> {
-    let config = text::read(&environment.join("pyvenv.cfg")).ok()?;
+    let config = text::read_unlinked(&environment.join("pyvenv.cfg")).ok()?;
     let (_, folder) = config.lines().filter_map(|line| line.split_once('=')).find(|(key, _)| key.trim() == "home")?;
     let prefix = Path::new(folder.trim()).parent()?;
     let real = fs::canonicalize(prefix).ok()?;

@@ -27,12 +27,14 @@ pub struct FileList {
 /// Matches a file, all that is in a folder, or a glob.
 pub fn path_glob(project: &Project, typed: &str) -> Result<GlobMatcher> {
     let path = project.confine(typed)?;
+    let is_glob = !path.absolute.exists();
     let pattern = match path.absolute.metadata() {
         Ok(found) if found.is_dir() => format!("{}/**", globset::escape(&path.relative)),
         Ok(_) => globset::escape(&path.relative),
         Err(_) => path.relative,
     };
-    let glob = GlobBuilder::new(pattern.trim_start_matches('/')).literal_separator(true).build();
+    let glob =
+        GlobBuilder::new(pattern.trim_start_matches('/')).literal_separator(true).backslash_escape(is_glob).build();
     Ok(glob.map_err(|error| Code::InvalidArgument.error(error, "write a glob such as src/**/*.rs"))?.compile_matcher())
 }
 

@@ -32,10 +32,12 @@ impl<'a> Fetcher<'a> {
     pub fn fetch(&self, location: &Location, revision: Option<&str>) -> Result<(String, Vec<Release>)> {
         let (source, wanted) = (location.to_string(), revision.unwrap_or("HEAD"));
         let (commit, releases) = match location {
-            Location::Url(_) => self.fetch_commit(&source, wanted)?,
+            Location::Url(_) => self.fetch_commit(&source, wanted, &[])?,
             // Only the source can expand an abbreviation or `HEAD~2`.
             Location::Path(folder) if git::common_dir(folder).is_some() || folder.join("HEAD").is_file() => {
-                self.fetch_commit(&source, &Git::new(folder).commit(wanted)?)?
+                let local =
+                    if folder.join(".git").exists() { Git::of_project(folder) } else { Git::of_history(folder) }?;
+                self.fetch_commit(&source, &local.commit(wanted)?, &[local.upload_pack_option()])?
             }
             Location::Path(folder) if revision.is_none() => (self.commit_folder(folder)?, Vec::new()),
             Location::Path(_) => {
@@ -47,17 +49,18 @@ impl<'a> Fetcher<'a> {
         Ok((commit, releases))
     }
 
-    fn fetch_commit(&self, source: &str, revision: &str) -> Result<(String, Vec<Release>)> {
+    fn fetch_commit(&self, source: &str, revision: &str, route: &[String]) -> Result<(String, Vec<Release>)> {
         let fetch = |depth: &[&str]| {
             let options = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--keep"];
-            self.run(self.git.command().args(options).args(depth).args(["--", source, revision]))
+            self.run(self.git.command().args(options).args(route).args(depth).args(["--", source, revision]))
         };
         match fetch(&["--depth=1"]) {
             // A server of plain files cannot cut history short.
             Err(error) if error.message.contains("shallow") => fetch(&[]),
             outcome => outcome,
         }?;
-        let tags = self.run(self.git.command().args(["ls-remote", "--tags", "--refs", "--", source]))?;
+        let tags =
+            self.run(self.git.command().args(["ls-remote", "--tags", "--refs"]).args(route).args(["--", source]))?;
         let mut tags: Vec<_> = tags.lines().filter_map(|line| Some(line.split_once("\trefs/tags/")?.1)).collect();
         tags.sort_by_cached_key(|tag| std::cmp::Reverse(version_order(tag)));
         Ok((self.git.commit("FETCH_HEAD")?, tags.into_iter().map(|tag| Release { tag: tag.to_owned() }).collect()))

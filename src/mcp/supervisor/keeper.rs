@@ -10,6 +10,7 @@ use super::Event;
 use super::opening::{LISTS, Opening};
 use super::switchboard::Switchboard;
 use super::worker::Worker;
+use crate::base::warn;
 use crate::engine::sessions;
 use crate::mcp::launcher::{Launcher, RETRY};
 use crate::mcp::runtime::TICK;
@@ -121,7 +122,7 @@ impl Keeper {
 
     fn refuse(&mut self, release: String, cause: &str, retry: Option<Instant>) {
         let reason = format!("the worker of release {release} {cause}");
-        eprintln!("lathe: {reason}");
+        warn(&reason);
         if release == self.launcher.wanted() {
             self.launcher.hold(Some(&reason));
             self.refusal = Some(Refusal { release, retry });
@@ -133,7 +134,7 @@ impl Keeper {
         self.retiring.retain(|(retiring, _)| !Arc::ptr_eq(retiring, worker));
         if self.latest.as_ref().is_some_and(|latest| Arc::ptr_eq(latest, worker)) {
             self.board.deactivate(worker);
-            eprintln!("lathe: the worker of release {} stopped ({how})", worker.release);
+            warn(format!("the worker of release {} stopped ({how})", worker.release));
             self.crashes.retain(|crash| crash.elapsed() < CRASH_WINDOW);
             self.crashes.push(Instant::now());
             if self.crashes.len() >= CRASH_LIMIT && self.good.len() > 1 {

@@ -4,7 +4,7 @@ mod approval;
 mod checkers;
 mod clients;
 mod http;
-mod prefix;
+pub mod prefix;
 mod protocol;
 mod supervisor;
 

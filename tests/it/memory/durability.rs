@@ -44,19 +44,29 @@ fn sixteen_writers_lose_no_acknowledged_lesson_though_some_are_killed() {
 /// Each rewrite puts some 40 KB in the log.
 #[test]
 fn the_log_stays_small_beside_idle_servers() {
+    rewrite_beside_idle_servers(400);
+}
+
+#[test]
+#[ignore = "waits for the disk 10,000 times"]
+fn the_log_stays_small_through_ten_thousand_rewrites() {
+    rewrite_beside_idle_servers(10_000);
+}
+
+fn rewrite_beside_idle_servers(rounds: usize) {
     let world = World::new("");
     record(&world, &["one lesson"]);
     let mut idle = [(); 3].map(|()| world.serve(&["--json"]));
     idle.iter_mut()
         .for_each(|client| assert!(client.call("recall_lessons", json!({"query": "lesson"})).contains("one")));
     let mut writer = world.serve(&[]);
-    for round in 0..400 {
+    for round in 1..=rounds {
         writer.call("update_lesson", json!({"lesson_id": 1, "summary": format!("lesson {round}")}));
     }
     assert!(fs::metadata(store_file(&world).with_extension("db-wal")).unwrap().len() < 5 << 20);
     assert_eq!(
         column(&idle[0].json("recall_lessons", json!({"query": "lesson"}))["lessons"], "summary"),
-        ["lesson 399"]
+        [format!("lesson {rounds}")]
     );
 }
 

@@ -102,6 +102,13 @@ impl Client {
         serde_json::from_str(&self.call(tool, arguments)).unwrap()
     }
 
+    /// Closes the server's input, and returns every message that was not awaited.
+    pub fn hang_up(mut self) -> Vec<Value> {
+        drop(self.server.stdin.take());
+        let rest: Vec<_> = (&mut self.replies).lines().map(|line| line.unwrap().parse().unwrap()).collect();
+        [std::mem::take(&mut self.others), rest].concat()
+    }
+
     /// A fresh approval token for `tool`.
     pub fn approve(&mut self, tool: &str) -> String {
         let reply = self.call("approve", json!({"tool": tool}));

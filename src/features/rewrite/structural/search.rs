@@ -104,7 +104,13 @@ impl Search<'_> {
             let is_of_language =
                 self.snapshot.language_of(path).is_some_and(|language| language.name == self.rule.grammar.0.name);
             if is_of_language && std::path::Path::new(&**path).starts_with(self.under) {
-                let bytes = crate::base::text::read_bytes(&self.snapshot.root.join(&**path), u64::from(u32::MAX));
+                // A link may lead anywhere, and what it leads to inside the project is searched under its own name.
+                let file = self.snapshot.root.join(&**path);
+                let bytes = if file.is_symlink() {
+                    Ok(Vec::new())
+                } else {
+                    crate::base::text::read_bytes(&file, u32::MAX.into())
+                };
                 gaps.add(
                     path,
                     reason.clone(),

@@ -80,7 +80,7 @@ impl Report for Spending {
         if let Some(page) = csv {
             text.line(table.csv(*page));
             // Standard output holds the CSV alone.
-            self.caveats().iter().for_each(|caveat| eprintln!("lathe: {caveat}"));
+            self.caveats().iter().for_each(crate::base::warn);
             return;
         }
         let bound = |word, time: Option<Timestamp>| time.map(|time| format!(" {word} {}", on_clocks(time, zone)));

@@ -1,0 +1,63 @@
+//! Git's ignore rules, read in one way for the index and for edits.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::base::task::lock;
+use crate::base::text;
+use crate::engine::git;
+use crate::engine::lang::folders_above;
+
+/// The user's global patterns, then those of `.git/info/exclude`.
+pub fn outside_tree(root: &Path) -> String {
+    // Git's config is read once: a process's lifetime is soon enough for a change of `core.excludesFile`.
+    static USER_FILE: LazyLock<Option<PathBuf>> = LazyLock::new(ignore::gitignore::gitconfig_excludes_path);
+    let users = USER_FILE.as_deref().and_then(|file| text::read(file).ok());
+    let own = git::common_dir(root).and_then(|common| text::read_unlinked(&common.join("info/exclude")).ok());
+    [users.unwrap_or_default(), own.unwrap_or_default()].join("\n")
+}
+
+/// Like git, lathe follows no link in the place of a .gitignore.
+pub fn in_folder(folder: &Path) -> String {
+    text::read_unlinked(&folder.join(".gitignore")).unwrap_or_default()
+}
+
+pub fn compile(patterns: &str) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(".");
+    // As in git, a pattern that cannot be read matches nothing.
+    patterns.lines().for_each(|line| drop(builder.add_line(None, line)));
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
+}
+
+/// Tells of single paths, which need not exist, whether git ignores them.
+pub struct Rules {
+    root: PathBuf,
+    outermost: Gitignore,
+    by_folder: Mutex<HashMap<String, Gitignore>>,
+}
+
+impl Rules {
+    pub fn of(root: &Path) -> Rules {
+        Rules { root: root.to_owned(), outermost: compile(&outside_tree(root)), by_folder: Mutex::default() }
+    }
+
+    /// Nothing below an ignored folder can be brought back.
+    pub fn ignore(&self, path: &str, is_folder: bool) -> bool {
+        self.name(path, is_folder) || folders_above(path).any(|folder| !folder.is_empty() && self.name(folder, true))
+    }
+
+    /// The innermost file that speaks of a path decides.
+    fn name(&self, path: &str, is_folder: bool) -> bool {
+        let mut by_folder = lock(&self.by_folder);
+        let verdict = folders_above(path).find_map(|folder| {
+            let rules = by_folder.entry(folder.to_owned());
+            let rules = rules.or_insert_with(|| compile(&in_folder(&self.root.join(folder))));
+            let verdict = rules.matched(path[folder.len()..].trim_start_matches('/'), is_folder);
+            (!verdict.is_none()).then(|| verdict.is_ignore())
+        });
+        verdict.unwrap_or_else(|| self.outermost.matched(path, is_folder).is_ignore())
+    }
+}
