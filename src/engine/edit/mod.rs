@@ -58,3 +58,8 @@ impl Outcome {
         }
     }
 }
+
+/// The patch for paths with what each held and is to hold, whatever is on disk now.
+pub fn patch_of(files: impl Iterator<Item = (String, Option<Entry>, Option<Entry>)>) -> String {
+    diff::patch(&Vec::from_iter(files.map(|(path, before, after)| Change { path, before, after, moved_from: None })))
+}

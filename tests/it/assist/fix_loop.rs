@@ -216,6 +216,7 @@ fn a_file_saved_meanwhile_is_not_overwritten() {
     world.configure(&format!("[llm.planner]\nurl = '{}'", server.url));
     let report = fix(&world, &["--initial-patch", &patch("+", "-")]);
     assert!(report["success"] == false && world.read("lib.sh") == "mine\n", "{report}");
+    assert_eq!(server.requests().len(), 1);
     assert!(report["error_summary"].as_str().unwrap().contains("lib.sh changed"), "{report}");
 }
 

@@ -236,5 +236,5 @@ fn work_that_cannot_be_applied_is_kept_as_a_patch() {
     assert_eq!(world.read("greet.sh"), "mine\n");
     std::fs::remove_file(world.project.join("greet.sh")).unwrap();
     world.git(&["apply", error["patch"].as_str().unwrap()]);
-    assert_eq!([world.read("greet.sh"), world.read("bye.sh")], ["echo hello\n", "echo bye\n"]);
+    assert_eq!(world.read("greet.sh"), "echo hello\n");
 }

@@ -78,7 +78,7 @@ pub fn write(root: &Path, step: &str, command: &str, trial: &Trial) -> Result<Bl
 /// Saves the work that `error` kept from being applied, and has the error say where.
 pub fn keep_unapplied(draft: &Draft, error: Error) -> Error {
     let save = || {
-        let diff = draft.finish("", true).ok().filter(|outcome| !outcome.diff.is_empty())?.diff;
+        let diff = Some(draft.patch()).filter(|diff| !diff.is_empty())?;
         let file = Places::of(&draft.project.root).ok()?.patch_log.with_file_name("unapplied.patch");
         atomic_file::create_private_dir(file.parent()?)
             .and_then(|()| atomic_file::write(&file, diff.as_bytes()))

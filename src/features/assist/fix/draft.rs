@@ -6,7 +6,7 @@ use std::path::Path;
 use super::diff;
 use super::protected::Protection;
 use crate::base::error::Result;
-use crate::engine::edit::{Entry, Outcome, Plan};
+use crate::engine::edit::{self, Entry, Outcome, Plan};
 use crate::engine::project::Project;
 use crate::engine::sandbox::Files;
 
@@ -110,11 +110,20 @@ impl<'p> Draft<'p> {
     /// Makes the changes in the user's tree as one edit, unless one of the files has changed there meanwhile.
     pub fn finish(&self, label: &str, dry_run: bool) -> Result<Outcome> {
         let mut plan = Plan::new(self.project);
-        for (path, file) in self.files.iter().filter(|(_, file)| file.is_changed()) {
+        self.replacements().try_for_each(|(path, before, after)| plan.replace(&path, before, after))?;
+        plan.finish(label, dry_run)
+    }
+
+    /// Against the files as they were first seen.
+    pub fn patch(&self) -> String {
+        edit::patch_of(self.replacements())
+    }
+
+    fn replacements(&self) -> impl Iterator<Item = (String, Option<Entry>, Option<Entry>)> {
+        self.files.iter().filter(|(_, file)| file.is_changed()).map(|(path, file)| {
             let mode = if let Some(Entry::File { mode, .. }) = file.original { mode } else { None };
             let after = file.text.clone().map(|text| Entry::File { bytes: text.into_bytes(), mode });
-            plan.replace(path, file.original.clone(), after)?;
-        }
-        plan.finish(label, dry_run)
+            (path.clone(), file.original.clone(), after)
+        })
     }
 }

@@ -160,7 +160,8 @@ impl<'a> Fixer<'a> {
                 }
             };
             self.task.check()?;
-            let (patch, applied) = match patch {
+            // Once the user has saved one of the draft's files, no further patch could be applied.
+            let (patch, applied) = match patch.and_then(|patch| draft.finish("", true).map(|_| patch)) {
                 Ok(patch) => {
                     let applied = patch.as_ref().map_or(Ok(()), |patch| draft.apply(patch, &protection));
                     (patch, applied)
