@@ -9,6 +9,7 @@ mod check;
 mod cli;
 mod code;
 mod deploy;
+mod docs;
 mod gate;
 mod graph;
 mod index;
