@@ -60,7 +60,13 @@ impl View {
     pub fn of(sandbox: &Sandbox) -> Result<View> {
         let Sandbox { root, guard, settings } = sandbox;
         let search_path = std::env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
-        let search_path: Vec<_> = std::env::split_paths(&search_path).filter(|folder| folder.is_absolute()).collect();
+        let search_path = std::env::split_paths(&search_path).filter(|folder| folder.is_absolute());
+        // A mount is no link, so a relative link in a folder leads where it should only from the folder's real place.
+        let real = |folder: &PathBuf| {
+            let is_users = !folder.starts_with(root) && !is_system(folder);
+            is_users.then(|| fs::canonicalize(folder).ok()).flatten().filter(|real| real != folder)
+        };
+        let search_path: Vec<_> = search_path.flat_map(|folder| real(&folder).into_iter().chain([folder])).collect();
 
         let wanted = wanted(root, &guard.home, &search_path).into_iter();
         let wanted = wanted.filter(|(path, _)| !path.starts_with(root) && !is_system(path));

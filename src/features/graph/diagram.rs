@@ -45,8 +45,9 @@ impl std::fmt::Display for Relation {
 pub fn dot(graph: &Graph) -> String {
     let quoted =
         |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace(['\n', '\r'], "\\n"));
-    let nodes =
-        graph.nodes.iter().map(|node| format!("  {} [label={}];\n", quoted(&node.id), quoted(&node.symbol.qualified)));
+    // Graphviz reads HTML entities in any label.
+    let label = |node: &Node| quoted(&node.symbol.qualified.replace('&', "&amp;"));
+    let nodes = graph.nodes.iter().map(|node| format!("  {} [label={}];\n", quoted(&node.id), label(node)));
     let edges = graph
         .edges
         .iter()

@@ -105,14 +105,3 @@ fn extract_gives_all_four_relations() {
         ["app/a.py", "mid", "top", "Base.run"]
     );
 }
-
-#[test]
-fn names_stay_text_in_diagrams_and_large_ones_are_merged() {
-    let world = World::new("//- we\"ird] end.py\ndef f(): ...\n");
-    assert!(
-        world.text(&["graph", "extract", "--format", "dot"]).contains(r#""we\"ird] end.py" -> "we\"ird] end.py:f""#)
-    );
-    assert!(world.text(&["graph", "extract", "--format", "mermaid"]).contains("[\"we#34;ird#93; end.py\"]"));
-    world.write("big.py", (0..600).map(|n| format!("def f{n}(): ...\n")).collect::<String>());
-    assert_eq!(world.text(&["graph", "extract", "--format", "mermaid"]).matches("[\"").count(), 2);
-}

@@ -2,4 +2,5 @@
 
 mod blast;
 mod calls;
+mod diagrams;
 mod refs;

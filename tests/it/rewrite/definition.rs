@@ -65,6 +65,35 @@ fn a_deletion_takes_its_comments_and_leaves_valid_code() {
 }
 
 #[test]
+fn members_get_the_separators_of_their_language() {
+    let rust = "struct S {\n    a: u8,\n    /// B.\n    b: u8 // last\n}\nenum E { A, B }\n";
+    let script = "class C {\n  @dec()\n  x = 1;\n}\nconst o = {\n  p() {},\n};\nconst u = 1,\n  v = 2;\n";
+    let go = "package a\n\ntype T struct {\n\tX int `json:\"x\"` // remark\n}\n\n// M does.\nfunc (t T) M() {}\n";
+    let cpp = "// Doc.\ntemplate <class T>\nstruct Box {\n  void put();\n};\n\nclass Lid {};\n";
+    let java =
+        "class A {\n    /** Doc. */\n    @Deprecated\n    int m() { return 1; }\n    enum E { P, Q; int n; }\n}\n";
+    let edits: [(_, _, &[&str], _, _); _] = [
+        ("a.rs", rust, &["a", "--replace", "a: u16,"], "a: u8", "a: u16"),
+        ("a.rs", rust, &["a", "--after", "c: u8"], "a: u8,", "a: u8,\n    c: u8,"),
+        ("a.rs", rust, &["b", "--after", "c: u8,"], " // last", ", // last\n    c: u8"),
+        ("a.rs", rust, &["b", "--before", "c: u8"], "/// B", "c: u8,\n    /// B"),
+        ("a.rs", rust, &["A", "--after", "C"], "A, B", "A, C, B"),
+        ("a.rs", rust, &["B", "--delete"], "A, B", "A"),
+        ("a.ts", script, &["x", "--replace", "x = 2;"], "@dec()\n  x = 1", "x = 2"),
+        ("a.ts", script, &["p", "--replace", "p(a) {},"], "p()", "p(a)"),
+        ("a.ts", script, &["p", "--after", "q() {}"], "p() {},", "p() {},\n  q() {},"),
+        ("a.ts", script, &["v", "--delete"], ",\n  v = 2", ""),
+        ("a.go", go, &["X", "--after", "Y int"], "remark\n", "remark\n\tY int\n"),
+        ("a.go", go, &["M", "--replace", "func (t T) M() {\n    return\n}"], "M() {}", "M() {\n\treturn\n}"),
+        ("a.cc", cpp, &["Lid", "--replace", "class Lid { int a; };"], "Lid {}", "Lid { int a; }"),
+        ("a.cc", cpp, &["Box", "--delete"], &cpp[..cpp.find("class Lid").unwrap()], ""),
+        ("A.java", java, &["m", "--delete"], "    /** Doc. */\n    @Deprecated\n    int m() { return 1; }\n", ""),
+        ("A.java", java, &["Q", "--delete"], "P, Q", "P"),
+    ];
+    edits.into_iter().for_each(|(path, text, arguments, old, new)| check(path, text, arguments, old, new));
+}
+
+#[test]
 fn broken_code_and_unclear_requests_are_refused() {
     let world = World::new(&format!("//- a.py\n{SHAPES}//- b.py\nx, y = 1, 2\n"));
     for arguments in [

@@ -49,6 +49,21 @@ fn npm_test_passes() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
+fn a_program_is_found_through_links_to_its_folder_and_from_it() {
+    let world = World::new("");
+    let (prefix, program) = (world.root.join("prefix"), world.root.join("prefix/tool/bin/greet"));
+    world.write(&program, "#!/bin/sh\necho hello\n");
+    std::fs::set_permissions(&program, PermissionsExt::from_mode(0o755)).unwrap();
+    std::fs::create_dir(prefix.join("bin")).unwrap();
+    symlink("../tool/bin/greet", prefix.join("bin/greet")).unwrap();
+    symlink(&prefix, world.root.join("current")).unwrap();
+    let mut lathe = world.command(&["sandbox", "run", "greet"]);
+    lathe.env("PATH", format!("{}/current/bin:/usr/bin:/bin", world.root.display()));
+    assert!(Run::of(&mut lathe).succeeded().starts_with("hello\n"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
 fn toolchains_bring_no_secrets_along() {
     let world = World::new("");
     let home = &world.home;

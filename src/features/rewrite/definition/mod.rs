@@ -81,8 +81,7 @@ impl Verb for EditSymbol {
         let mut plan = Plan::new(&project);
         plan.splice(&source.path, &source.text, splices.clone())?;
         // Broken code loses definitions too, and the plan says why.
-        let errors = |text: &str| syntax_errors(source.language(), text).len();
-        if errors(&spliced(&source.text, &splices)) <= errors(&source.text) {
+        if errors_after(source, &splices) <= errors_after(source, &[]) {
             orphans::check(call, source, &splices, self.possible.is_some())?;
         }
         Edited::finish(plan, format!("{action} {}", located.symbol().qualified), self.dry_run)
@@ -114,7 +113,11 @@ fn replacement(source: &Source, entries: &[Outlined], code: &str) -> Result<Spli
     let is_comment =
         |syntax: crate::engine::lang::Syntax| syntax.root().children().next().is_some_and(|first| first.is_comment());
     let start = if source.language().parse(code).is_ok_and(is_comment) { entry.doc_start } else { entry.start };
-    Ok(best_fit(source, start as usize, code, |code| Splice::new(start as usize..entry.end as usize, code)))
+    // A member's `,` or `;` is not part of it, but new code may well end in one.
+    let is_repeated =
+        [',', ';'].iter().any(|&mark| code.ends_with(mark) && source.text[entry.end as usize..].starts_with(mark));
+    let range = start as usize..entry.end as usize + usize::from(is_repeated);
+    Ok(best_fit(source, range.start, code, |code| Splice::new(range.clone(), code)))
 }
 
 fn insertion(source: &Source, entries: &[Outlined], code: &str, after: bool) -> Splice {
@@ -128,23 +131,41 @@ fn insertion(source: &Source, entries: &[Outlined], code: &str, after: bool) -> 
         text[gap].matches('\n').count().clamp(usize::from(entry.end_line > entry.line || code.contains('\n')), 2)
     });
     let gap = format!("{}{indent}", "\n".repeat(blank_lines + 1));
-    let end = lines.map_or(span.end, |lines| text[..lines.end].trim_end_matches(['\r', '\n']).len());
-    best_fit(source, span.start, code, |code| match after {
+    let end = lines.as_ref().map_or(span.end, |lines| text[..lines.end].trim_end_matches(['\r', '\n']).len());
+    let plain = best_fit(source, span.start, code, |code| match after {
         true => Splice::insert(end, format!("{gap}{code}")),
         false => Splice::insert(span.start, format!("{code}{gap}")),
-    })
+    });
+    let (gap, rest) = (if lines.is_some() { &gap } else { " " }, &text[span.end..end]);
+    let as_item = best_fit(source, span.start, code.trim_end_matches([',', ';']), |code| {
+        let remark = rest.trim_start_matches([',', ';']);
+        let mark = &rest[..rest.len() - remark.len()];
+        match after {
+            true => Splice::new(span.end..end, format!(",{remark}{gap}{code}{mark}")),
+            false => Splice::insert(span.start, format!("{code},{gap}")),
+        }
+    });
+    if rest.starts_with(',') { soundest(source, as_item, plain) } else { soundest(source, plain, as_item) }
+}
+
+fn errors_after(source: &Source, splices: &[Splice]) -> usize {
+    syntax_errors(source.language(), &spliced(&source.text, splices)).len()
+}
+
+/// The `other` splice only if it leaves fewer syntax errors.
+fn soundest(source: &Source, preferred: Splice, other: Splice) -> Splice {
+    let errors = |splice: &Splice| errors_after(source, std::slice::from_ref(splice));
+    if errors(&other) < errors(&preferred) { other } else { preferred }
 }
 
 /// Code whose first line is bare may have its other lines indented for their place already, as when it was cut from it.
 fn best_fit(source: &Source, at: usize, code: &str, place: impl Fn(String) -> Splice) -> Splice {
-    let (text, indent) = (source.text.as_str(), indent_at(&source.text, at));
-    let errors = |splice: &Splice| syntax_errors(source.language(), &spliced(text, std::slice::from_ref(splice))).len();
+    let indent = indent_at(&source.text, at);
     let is_placed = !indent.is_empty()
         && !code.starts_with([' ', '\t'])
         && code.lines().skip(1).all(|line| line.trim().is_empty() || line.starts_with(indent));
     let shifted = place(fitted(source, code, indent));
-    let as_given = is_placed.then(|| place(code.to_owned()));
-    as_given.filter(|as_given| errors(as_given) <= errors(&shifted)).unwrap_or(shifted)
+    if is_placed { soundest(source, place(code.to_owned()), shifted) } else { shifted }
 }
 
 fn deletion(source: &Source, entries: &[Outlined]) -> Result<Vec<Splice>> {
@@ -158,7 +179,11 @@ fn deletion(source: &Source, entries: &[Outlined]) -> Result<Vec<Splice>> {
             return Err(Code::InvalidArgument.error(message, "replace the declaration instead"));
         }
         let span = entry.doc_start as usize..entry.end as usize;
+        let (before, rest) = (text[..span.start].trim_end(), &text[span.end..]);
         let range = match whole_lines(source, span.clone()) {
+            // The last item of a list takes the comma before it along, and leaves what closes the list.
+            _ if before.ends_with(',') && rest.starts_with(';') => before.len() - 1..span.end,
+            None if before.ends_with(',') && !rest.starts_with(',') => before.len() - 1..span.end,
             // Of the gaps above and below, the wider stays; at the edge of a block or file, the one at that edge.
             Some(lines) => match blank_lines_around(text, &lines) {
                 (above, below) if below.is_empty() || !above.is_empty() && above.len() < below.len() => {
@@ -166,18 +191,15 @@ fn deletion(source: &Source, entries: &[Outlined]) -> Result<Vec<Splice>> {
                 }
                 (_, below) => lines.start..below.end,
             },
-            None => {
-                span.start..text.len() - text[span.end..].trim_start_matches([',', ';']).trim_start_matches(' ').len()
-            }
+            None => span.start..text.len() - rest.trim_start_matches([',', ';']).trim_start_matches(' ').len(),
         };
         match splices.last_mut() {
             Some(last) if range.start <= last.range.end => last.range.end = range.end,
             _ => splices.push(Splice::new(range, "")),
         }
     }
-    let (language, filler) = (source.language(), source.language().editing.empty_block);
-    let errors = |text: &str| syntax_errors(language, text).len();
-    if !filler.is_empty() && errors(&spliced(text, &splices)) > errors(text) {
+    let filler = source.language().editing.empty_block;
+    if !filler.is_empty() && errors_after(source, &splices) > errors_after(source, &[]) {
         splices[0].text = match whole_lines(source, entries[0].start as usize..entries[0].end as usize) {
             Some(_) => format!("{}{filler}\n", indent_at(text, entries[0].start as usize)),
             None => filler.to_owned(),
