@@ -1,18 +1,12 @@
 //! Names that do not lead straight to one definition: shared by a family, in no outline, or computed at run time.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 
 use super::{DefRef, Hit, Resolver, SiteKind};
 use crate::base::error::{Code, Result};
 use crate::base::task::Task;
 use crate::engine::facts::{ExprId, Flags, Kind};
 use crate::engine::project::Project;
-
-/// A string that starts with part of a name and goes on with a computed part.
-static COMPUTED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"["']([A-Za-z_]{2,}_)(?:["'] *\+|[{%])"#).expect("the pattern is valid"));
 
 impl Resolver<'_> {
     /// Like [`Resolver::find`], for a question whose answer is the same for a whole override family. A name that only
@@ -66,7 +60,10 @@ impl Resolver<'_> {
         let mut hits = Vec::new();
         for file in files {
             let text = self.snapshot.text(file)?;
-            let prefixes = COMPUTED.captures_iter(&text).filter_map(|found| found.get(1));
+            // A string that starts with part of a name and goes on with a computed part.
+            let prefixes = regex!(r#"["']([A-Za-z_]{2,}_)(?:["'] *\+|[{%])"#)
+                .captures_iter(&text)
+                .filter_map(|found| found.get(1));
             hits.extend(prefixes.filter(|prefix| completes(prefix.as_str())).map(|prefix| Hit {
                 file,
                 at: prefix.start() as u32,

@@ -188,6 +188,6 @@ fn cargo_config(home: &Path) -> Option<(PathBuf, String)> {
     config.retain(|name, _| CARGO_TABLES.split(' ').any(|kept| kept == name));
     let registries = config.get_mut("registries").and_then(toml::Value::as_table_mut).into_iter().flatten();
     registries.filter_map(|(_, it)| it.as_table_mut()).for_each(|registry| registry.retain(|key, _| key == "index"));
-    let passwords = regex::Regex::new(r#"(https?://)[^/@"\s]+@"#).ok()?;
+    let passwords = regex::regex!(r#"(https?://)[^/@"\s]+@"#);
     Some((folder.join("config.toml"), passwords.replace_all(&config.to_string(), "$1").into_owned()))
 }

@@ -1,12 +1,13 @@
 //! Applies what a command wrote to the user's tree, as one edit.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::layer::Changes;
+use super::layer::{Change, Changes};
 use crate::base::error::{Code, Error, Result};
+use crate::base::text;
 use crate::engine::edit::{self, Entry, Plan};
 use crate::engine::project::Project;
 
@@ -26,10 +27,15 @@ impl Changes {
         let (mut skipped, mut refused) = (Vec::new(), HashSet::new());
         let mut bytes = 0;
         let read = |file: Option<&Path>| file.map_or(Ok(None), Entry::read);
-        for change in self.list()? {
+        let changes = self.list()?;
+        let caches: HashSet<_> = changes.iter().filter_map(|change| new_cache(project, change)).collect();
+        for change in changes {
             let path = change.path.to_string_lossy();
             let refusal = match change.path.to_str() {
                 None => Some(format!("{path} has a name that is not UTF-8")),
+                Some(_) if change.path.ancestors().any(|above| caches.contains(above)) => {
+                    Some(format!("{path} is in a new folder that ignores itself"))
+                }
                 Some(_) if change.path.ancestors().any(|above| refused.contains(above)) => {
                     Some(format!("{path} lies below a skipped path"))
                 }
@@ -58,6 +64,17 @@ impl Changes {
         }
         Ok((plan.finish(label, false)?, skipped))
     }
+}
+
+/// The folder that this file marks as a cache or a virtual environment, if the command made it.
+fn new_cache(project: &Project, change: &Change) -> Option<PathBuf> {
+    let (folder, written) = (change.path.parent()?, change.after.as_deref().filter(|file| !file.is_symlink())?);
+    let is_mark = match change.path.file_name()?.to_str()? {
+        "CACHEDIR.TAG" | "pyvenv.cfg" => true,
+        ".gitignore" => text::read(written).ok()?.lines().filter(|line| !line.starts_with('#')).eq(["*"]),
+        _ => false,
+    };
+    (is_mark && !project.root.join(folder).exists()).then(|| folder.to_owned())
 }
 
 fn changed_meanwhile(path: &str) -> Error {

@@ -121,3 +121,13 @@ fn a_rewrite_stops_at_a_macro_whose_arguments_could_match() {
         refused(&world, "UNRESOLVED", &["ast", "rewrite", "old($X)", "fresh($X)", "-l", "rust"]).contains("line 3")
     );
 }
+
+#[test]
+fn nested_matches_do_not_multiply_without_limit() {
+    let nested = |depth: usize, inner: &str| format!("{}{inner}{}\n", "f(".repeat(depth), ")".repeat(depth));
+    let world = World::new(&format!("//- a.py\n{}", nested(40, "1")));
+    world.error("TOO_LARGE", &["ast", "rewrite", "f($A)", "g($A,$A)", "--lang", "py", "--dry-run"]);
+    world.write("a.py", nested(150, &format!("'{}'", "x".repeat(1 << 20))));
+    world.error("TOO_LARGE", &["ast", "query", "f($A)", "--lang", "py"]);
+    assert_eq!(world.json(&["ast", "query", "f($A)", "--lang", "py", "--limit", "1"])["total"], 150);
+}

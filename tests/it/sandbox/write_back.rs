@@ -40,9 +40,10 @@ fn protects_the_project(sandbox: &Sandbox) {
     let world = &sandbox.world;
     world.write(".gitignore", "target/\n");
     world.commit();
-    let command = "mkdir target; touch target/1 target/2 target/3 target/4 .git/made .mcp.json plain";
+    let command = "mkdir target; touch target/1 target/2 target/3 target/4 .git/made .mcp.json plain
+                   mkdir .cache tagged; printf '# Made by a tool.\\n*\\n' > .cache/.gitignore; touch .cache/1 tagged/CACHEDIR.TAG";
     let reply = sandbox.run(&["--write", command]);
-    assert_eq!([&reply["files"], &reply["skipped_total"]], [&json!(["plain"]), &json!(6)]);
+    assert_eq!([&reply["files"], &reply["skipped_total"]], [&json!(["plain"]), &json!(9)]);
     assert!(column(&reply["skipped"], "path").contains(&".mcp.json".to_owned()));
     assert!(["target", ".git/made", ".mcp.json"].iter().all(|path| !world.project.join(path).exists()));
 

@@ -1,8 +1,6 @@
 //! What is wrong with one file. A language only says which of its nodes nest, and which catch exceptions.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use serde::{Deserialize, Serialize};
 
 use crate::base::config::Section;
@@ -164,9 +162,8 @@ impl File<'_> {
 
     /// A marker is in capitals, or starts its line, or is followed as in `todo:`. "This is a hack" is prose.
     fn check_comment(&mut self, comment: Node) {
-        static MARKER: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?i-u)\b(todo|fixme|hack|xxx)\b").ok());
         for (number, line) in (self.lines.line_of(comment.range().start)..).zip(comment.text().lines()) {
-            let markers = MARKER.iter().flat_map(|marker| marker.find_iter(line)).filter(|found| {
+            let markers = regex!(r"(?i-u)\b(todo|fixme|hack|xxx)\b").find_iter(line).filter(|found| {
                 !found.as_str().contains(char::is_lowercase)
                     || !line[..found.start()].contains(char::is_alphanumeric)
                     || line[found.end()..].starts_with(':')

@@ -3,13 +3,12 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use ast_grep_core::matcher::PatternBuilder;
 use ast_grep_core::meta_var::MetaVariable;
 use ast_grep_core::tree_sitter::{LanguageExt, StrDoc, TSLanguage};
 use ast_grep_core::{AstGrep, Language as _, Pattern, PatternError};
-use regex::{Captures, Regex};
+use regex::{Captures, regex};
 
 use crate::base::text::Lines;
 use crate::engine::lang::Language;
@@ -91,9 +90,8 @@ fn pointing_at(pattern: &str, offset: usize, problem: &str) -> String {
 
 impl ast_grep_core::Language for Grammar {
     fn pre_process_pattern<'q>(&self, pattern: &'q str) -> Cow<'q, str> {
-        static VARIABLE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\$\$\$|\$\$?[A-Z_][A-Z_0-9]*\b").expect("the pattern is valid"));
-        VARIABLE.replace_all(pattern.trim(), |found: &Captures| found[0].replace('$', &SIGIL.to_string()))
+        regex!(r"\$\$\$|\$\$?[A-Z_][A-Z_0-9]*\b")
+            .replace_all(pattern.trim(), |found: &Captures| found[0].replace('$', &SIGIL.to_string()))
     }
 
     fn expando_char(&self) -> char {

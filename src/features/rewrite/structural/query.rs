@@ -1,6 +1,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use ast_grep_core::meta_var::MetaVariable;
 use schemars::JsonSchema;
@@ -9,11 +11,10 @@ use serde::{Deserialize, Serialize};
 use super::grammar::NodeMatch;
 use super::rule::Rule;
 use super::search::{self, Candidate};
-use crate::base::error::Result;
+use crate::base::error::{Code, Result};
 use crate::base::text::{Lines, clip, count, one_line};
 use crate::engine::index::Skipped;
-
-use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
+use crate::verb::{Call, Effect, Format, Report, Text, Toolset, Verb};
 
 /// Find code by its syntax, with an ast-grep pattern such as `f($A, $$$REST)` or a YAML rule.
 ///
@@ -59,45 +60,70 @@ impl Verb for Query {
         let project = call.project()?;
         let rules = Rule::compile_all(&self.pattern, &self.lang)?;
         let under = search::scope(&project, self.path.as_deref())?;
-        // A match can be a whole class, which would fill a tool's reply.
-        let max_chars = call.page.budget.map_or(usize::MAX, |budget| budget / 8);
+        // A match can be a whole class, which would fill a tool's reply. Text shows only its start.
+        let max_chars = match call.format {
+            Format::Text { .. } => 1_000,
+            Format::Json => call.page.budget.map_or(usize::MAX, |budget| budget / 8),
+        };
+        let room = Room { matches: call.page.reach(), max_chars, used_bytes: AtomicUsize::new(0) };
         let (found, gaps) = project.index.ask(&call.task, |snapshot| {
             search::run(&rules, snapshot, &under, &call.task, |rule, file, opaque| {
-                matches_in(rule, file, opaque, max_chars)
+                matches_in(rule, file, opaque, &room)
             })
         })?;
-        let total = found.iter().map(Vec::len).sum();
-        Ok(Matches {
-            matches: found.into_iter().flatten().take(call.page.reach()).collect(),
-            total,
-            skipped: gaps.skipped,
-        })
+        if room.is_full() {
+            let message = format!("the matches hold more than {} MiB of text", Room::MAX_BYTES >> 20);
+            return Err(Code::TooLarge.error(message, "give a `limit`, a `path` or a narrower pattern"));
+        }
+        let total = found.iter().map(|(_, count)| count).sum();
+        let matches = found.into_iter().flat_map(|(matches, _)| matches).take(room.matches).collect();
+        Ok(Matches { matches, total, skipped: gaps.skipped })
     }
 }
 
+/// How much of the matches is kept. Those that lie in one another repeat their text.
+struct Room {
+    matches: usize,
+    max_chars: usize,
+    used_bytes: AtomicUsize,
+}
+
+impl Room {
+    const MAX_BYTES: usize = 256 << 20;
+
+    fn is_full(&self) -> bool {
+        self.used_bytes.load(Relaxed) > Room::MAX_BYTES
+    }
+}
+
+/// The first matches, and how many there are.
 fn matches_in(
     rule: &Rule,
     file: &Candidate,
     opaque: &mut Vec<Range<usize>>,
-    max_chars: usize,
-) -> Result<Vec<Match>, &'static str> {
+    room: &Room,
+) -> Result<(Vec<Match>, usize), &'static str> {
     let (document, starts) = match file.excerpt(rule) {
         Some(excerpt) => excerpt,
         None => (file.parse(rule, opaque)?, vec![(0, 0)]),
     };
     let lines = Lines::new(&file.text);
     let root = document.root();
-    let matches = root.find_all(&rule.matcher).filter_map(|found| {
+    let mut all = root.find_all(&rule.matcher);
+    let matches = all.by_ref().take(room.matches).take_while(|_| !room.is_full()).filter_map(|found| {
         let range = found.range();
         let (in_excerpt, in_file) = starts[..starts.partition_point(|&(start, _)| start <= range.start)].last()?;
         let start = in_file + range.start - in_excerpt;
         let (line, column) = lines.position(start);
         let end_line = lines.line_of(start + found.text().trim_end().len());
         let (text, captures) =
-            (clip(&found.text(), max_chars).into_owned(), captures(&found, document.source(), max_chars));
+            (clip(&found.text(), room.max_chars).into_owned(), captures(&found, document.source(), room.max_chars));
+        room.used_bytes.fetch_add(text.len() + captures.values().map(String::len).sum::<usize>(), Relaxed);
         Some(Match { path: file.path.clone(), line, column, end_line, text, captures })
     });
-    Ok(matches.collect())
+    let matches: Vec<_> = matches.collect();
+    let count = matches.len() + all.count();
+    Ok((matches, count))
 }
 
 fn captures(found: &NodeMatch, source: &str, max_chars: usize) -> BTreeMap<String, String> {

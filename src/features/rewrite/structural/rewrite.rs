@@ -13,7 +13,7 @@ use super::search::{self};
 use crate::base::error::{Code, Result};
 use crate::base::text::count;
 use crate::engine::edit::{Plan, Splice, spliced_part};
-
+use crate::engine::lang::MAX_SOURCE_BYTES;
 use crate::verb::{Call, Effect, Toolset, Verb};
 
 /// Replace each match of an ast-grep pattern or rule.
@@ -61,7 +61,8 @@ impl Verb for Rewrite {
         project.index.ask(&call.task, |snapshot| {
             let (files, gaps) = search::run(&rules, snapshot, &under, &call.task, |rule, file, opaque| {
                 let splices = template.splices(rule, &file.parse(rule, opaque)?);
-                Ok((!splices.is_empty()).then(|| (file.path.clone(), file.text.clone(), splices)))
+                let has_matches = splices.as_ref().is_none_or(|splices| !splices.is_empty());
+                Ok(has_matches.then(|| (file.path.clone(), file.text.clone(), splices)))
             })?;
             if !gaps.suspects.is_empty() && self.possible.is_none() {
                 let message = format!(
@@ -73,6 +74,10 @@ impl Verb for Rewrite {
             }
             let (mut plan, mut places) = (Plan::new(&project), 0);
             for (path, text, splices) in files.into_iter().flatten() {
+                let splices = splices.ok_or_else(|| {
+                    let message = format!("the replacements in {path} pass {} MiB", MAX_SOURCE_BYTES >> 20);
+                    Code::TooLarge.error(message, "a capture that is used twice doubles in each match around it")
+                })?;
                 places += splices.len();
                 plan.splice(&path, &text, splices)?;
             }
@@ -84,6 +89,7 @@ impl Verb for Rewrite {
 
 /// A replacement whose variables all take computed text, which is how inner matches get rewritten inside outer ones.
 struct Template {
+    text: String,
     fix: TemplateFix,
     variables: Vec<String>,
 }
@@ -100,13 +106,15 @@ impl Template {
             let message = format!("the replacement uses ${unknown}, which the pattern does not capture");
             return Err(Code::InvalidArgument.error(message, "use only the pattern's own named metavariables"));
         }
-        Ok(Template { fix, variables })
+        Ok(Template { text, fix, variables })
     }
 
-    fn splices(&self, rule: &Rule, document: &Document) -> Vec<Splice> {
+    /// `None` if they would be larger than a source file may be.
+    fn splices(&self, rule: &Rule, document: &Document) -> Option<Vec<Splice>> {
         let root = document.root();
         let matches: Vec<_> = root.find_all(&rule.matcher).collect();
         let mut done: BTreeMap<usize, Splice> = BTreeMap::new();
+        let mut bytes = 0;
         for mut found in matches.into_iter().rev() {
             let whole = found.range();
             // A pattern need not spell a statement's terminator, which then stays.
@@ -116,6 +124,8 @@ impl Template {
             };
             let range = whole.start..length.map_or(whole.end, |length| whole.start + length);
             let inner: Vec<_> = done.extract_if(range.clone(), |_, _| true).map(|(_, splice)| splice).collect();
+            bytes -= inner.iter().map(|splice| splice.text.len()).sum::<usize>();
+            let mut expected = self.text.len();
             for name in &self.variables {
                 if let Some(capture) = grammar::captured(&found, name) {
                     let variable = match found.get_env().get_match(name) {
@@ -123,12 +133,17 @@ impl Template {
                         None => MetaVariable::MultiCapture(name.clone()),
                     };
                     let text = spliced_part(document.source(), capture, &inner);
+                    expected += text.len() * self.text.matches(&format!("${name}")).count();
                     found.get_env_mut().insert_transformation(&variable, name, text.into_bytes());
                 }
             }
+            if (bytes + expected) as u64 > MAX_SOURCE_BYTES {
+                return None;
+            }
             let text = String::from_utf8_lossy(&self.fix.generate_replacement(&found)).into_owned();
+            bytes += text.len();
             done.insert(range.start, Splice::new(range, text));
         }
-        done.into_values().collect()
+        Some(done.into_values().collect())
     }
 }
