@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::time::{Duration, Instant};
 
 use super::error::{Code, Result};
 
@@ -72,6 +73,19 @@ pub fn run_main(main: fn() -> ExitCode) -> ExitCode {
 pub fn start_pool() {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| drop(rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global()));
+}
+
+/// The allocator returns freed memory only in a later call, so an idle session would keep what its last long one used.
+pub fn then_release_memory<T>(work: impl FnOnce() -> T) -> T {
+    let started = Instant::now();
+    let outcome = work();
+    if started.elapsed() > Duration::from_millis(3) {
+        // SAFETY: it has no preconditions. Each thread gives up its own pages, and the pool's tell the system.
+        let collect = |at_once| unsafe { libmimalloc_sys::mi_collect(at_once) };
+        collect(false);
+        rayon::spawn_broadcast(move |_| collect(true));
+    }
+    outcome
 }
 
 /// Locks a mutex even if a call panicked while holding it: a panic costs one call, not the session.

@@ -108,7 +108,7 @@ impl Server {
         let server = self.clone();
         tokio::task::spawn_blocking(move || {
             task::start_pool();
-            work(Call::new(&server.session, Front::Mcp, server.format, task))
+            task::then_release_memory(|| work(Call::new(&server.session, Front::Mcp, server.format, task)))
         })
     }
 

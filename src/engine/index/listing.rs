@@ -36,8 +36,9 @@ struct Folder {
     stamp: Stamp,
     /// The stamp and a hash of its .gitignore.
     ignore_file: Option<(Stamp, u64)>,
-    /// Sorted by path, as are the folders.
+    /// Sorted by path.
     files: Vec<Entry>,
+    /// Sorted by [`prefix`].
     folders: Vec<Folder>,
     /// Itself, or what it holds that is neither file nor folder.
     skipped: Vec<Skipped>,
@@ -63,10 +64,6 @@ pub enum Content {
 impl Entry {
     pub fn key(&self) -> Option<Key> {
         if let Content::Source(key) = self.content { Some(key) } else { None }
-    }
-
-    pub fn needs_reading(&self, is_stored: impl Fn(Key) -> bool) -> bool {
-        matches!(self.content, Content::Unread) || self.key().is_some_and(|key| !is_stored(key))
     }
 }
 
@@ -114,8 +111,11 @@ impl Listing {
         std::iter::from_fn(move || pending.pop().inspect(|folder| pending.extend(folder.folders.iter().rev())))
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.folders().flat_map(|folder| &folder.files)
+    /// Sorted by path.
+    pub fn entries(&self) -> Vec<&Entry> {
+        let mut entries = Vec::new();
+        self.top.add_entries(&mut entries);
+        entries
     }
 
     pub fn entries_mut(&mut self) -> impl Iterator<Item = &mut Entry> {
@@ -183,7 +183,24 @@ fn compile(patterns: &str) -> Gitignore {
     builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
+/// What the paths inside a folder start with.
+fn prefix(folder: &str) -> impl Iterator<Item = u8> {
+    folder.bytes().chain([b'/'])
+}
+
 impl Folder {
+    fn add_entries<'a>(&'a self, entries: &mut Vec<&'a Entry>) {
+        let mut files = &self.files[..];
+        for folder in &self.folders {
+            let prefix = [&folder.path, "/"].concat();
+            let (before, after) = files.split_at(files.partition_point(|file| *file.path < *prefix));
+            entries.extend(before);
+            folder.add_entries(entries);
+            files = after;
+        }
+        entries.extend(files);
+    }
+
     /// `forced` says that an ignore file further out has changed.
     fn update(&mut self, walk: &Walk, outer: &Ignores, mut forced: bool) {
         let is_new = self.stamp == Stamp::UNSURE && self.files.is_empty() && self.folders.is_empty();
@@ -213,7 +230,7 @@ impl Folder {
         let own = Ignores { outer: Some(outer), folder: &path, text, matcher: OnceLock::new() };
         let ignores = if self.ignore_file.is_some() { &own } else { outer };
         if let Some(entries) = listed {
-            self.take_entries(entries, walk, ignores);
+            self.take_entries(entries, walk, ignores, forced);
         }
         match events {
             // Handing a few folders to other threads takes longer than looking at them.
@@ -250,23 +267,26 @@ impl Folder {
         entries.ok().filter(|_| self.skipped.is_empty()).unwrap_or_default()
     }
 
-    fn take_entries(&mut self, entries: Vec<DirEntry>, walk: &Walk, ignores: &Ignores) {
+    fn take_entries(&mut self, entries: Vec<DirEntry>, walk: &Walk, ignores: &Ignores, forced: bool) {
         walk.entries.fetch_add(entries.len(), Relaxed);
         let (mut old_files, mut old_folders) = (std::mem::take(&mut self.files), std::mem::take(&mut self.folders));
         let (mut kept, skipped_before) = (0, self.skipped.len());
         for entry in entries {
             let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
             let path: Arc<str> = lang::join(&self.path, &name.to_string_lossy()).into();
+            let old = match kind.is_dir() {
+                true => old_folders.binary_search_by(|old| prefix(&old.path).cmp(prefix(&path))).ok(),
+                false => old_files.binary_search_by(|old| old.path.cmp(&path)).ok(),
+            };
+            // Under the same rules, what was listed before is not ignored now.
+            let is_ignored = || (forced || old.is_none()) && walk.is_ignored(ignores, &path, kind.is_dir());
             let reason = match name.to_str() {
-                _ if name == ".git" || walk.is_ignored(ignores, &path, kind.is_dir()) => continue,
+                _ if name == ".git" || is_ignored() => continue,
                 None => "its name is not UTF-8",
                 Some("node_modules") => "installed packages",
                 _ if kind.is_symlink() => "a symbolic link",
                 _ if kind.is_dir() => {
-                    let old = old_folders
-                        .binary_search_by(|old| old.path.cmp(&path))
-                        .ok()
-                        .map(|found| &mut old_folders[found]);
+                    let old = old.map(|found| &mut old_folders[found]);
                     let new = Folder { path, inode: entry.ino(), ..Folder::default() };
                     self.folders.push(match old.filter(|old| old.inode == new.inode) {
                         Some(old) => {
@@ -279,10 +299,7 @@ impl Folder {
                 }
                 _ if kind.is_file() => {
                     let new = Entry::of(path, &entry, walk.settings);
-                    let old = old_files
-                        .binary_search_by(|old| old.path.cmp(&new.path))
-                        .ok()
-                        .map(|found| &mut old_files[found]);
+                    let old = old.map(|found| &mut old_files[found]);
                     self.files.push(match old.filter(|old| old.stamp.matches(new.stamp)) {
                         Some(old) => {
                             kept += 1;
@@ -297,7 +314,7 @@ impl Folder {
             self.skipped.push(Skipped { path, reason: reason.to_owned() });
         }
         self.files.sort_unstable_by(|left, right| left.path.cmp(&right.path));
-        self.folders.sort_unstable_by(|left, right| left.path.cmp(&right.path));
+        self.folders.sort_unstable_by(|left, right| prefix(&left.path).cmp(prefix(&right.path)));
         let counts = [old_files.len() + old_folders.len(), self.files.len() + self.folders.len()];
         walk.changed.fetch_or(counts != [kept; 2] || self.skipped.len() != skipped_before, Relaxed);
     }

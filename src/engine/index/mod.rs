@@ -5,12 +5,14 @@
 //! give a [`Snapshot`], which never changes. A [`Source`] is one file, and waits for none of this.
 
 mod listing;
+mod mentions;
 mod segment;
 mod settings;
 mod snapshot;
 mod source;
 mod stamp;
 mod store;
+mod symbols;
 mod watcher;
 
 use std::path::{Path, PathBuf};
@@ -26,6 +28,7 @@ pub use self::settings::{GENERATED_FOLDER, GENERATED_PAGE};
 pub use self::snapshot::{File, FileId, Skipped, Snapshot};
 pub use self::source::Source;
 use self::store::Store;
+pub use self::symbols::{Sketch, Symbols};
 use self::watcher::Watcher;
 use crate::base::error::{Code, Result};
 use crate::base::task::{Task, lock};
@@ -89,7 +92,7 @@ impl Index {
         let settings = IndexSettings::of(&self.root)?;
         let state = &mut *lock(&self.state);
         // A call that fails from here on leaves no snapshot, so the next one looks at everything again.
-        let previous = state.snapshot.take().filter(|snapshot| snapshot.is_intact() && *snapshot.settings == *settings);
+        let previous = state.snapshot.take().filter(|snapshot| *snapshot.settings == *settings);
         let is_first = state.listing.is_none();
         if is_first && self.freshness == Freshness::Watch {
             state.watcher = Watcher::start(&self.root);
@@ -100,15 +103,16 @@ impl Index {
         state.watcher.take_if(|watcher| watcher.has_failed());
 
         let snapshot = match previous {
-            Some(previous) if !update.changed => previous,
+            Some(previous) if !update.changed && previous.is_intact() => previous,
             _ => {
-                let read = self.store_facts(listing, &settings, task)?;
+                let (snapshot, read) = self.rebuild(listing, &settings, task)?;
                 state.unsaved += read;
                 if (is_first && (update.relisted || read > 0)) || state.unsaved >= SAVE_AFTER_FILES {
                     self.store.save_listing(listing);
+                    self.store.evict_others(settings.cache_mib << 20);
                     state.unsaved = 0;
                 }
-                Arc::new(Snapshot::new(&self.root, listing, self.store.segments(), settings))
+                Arc::new(snapshot)
             }
         };
         Ok(state.snapshot.insert(snapshot).clone())
@@ -119,9 +123,8 @@ impl Index {
         self.refuse_home()?;
         let (settings, mut listing) = (IndexSettings::of(&self.root)?, Listing::default());
         listing.update(&self.root, &settings, None, None)?;
-        let mut files: Vec<_> =
-            listing.entries().map(|entry| (entry.path.clone(), settings.language_of(&entry.path))).collect();
-        files.sort_by(|left, right| left.0.cmp(&right.0));
+        let listed = |entry: &Entry| (entry.path.clone(), settings.language_of(&entry.path));
+        let files = listing.entries().into_iter().map(listed).collect();
         Ok((files, listing.skipped().cloned().collect()))
     }
 
@@ -146,11 +149,30 @@ impl Index {
         Ok(())
     }
 
-    /// Makes sure that the store has facts for every source in the listing. Returns how many files that took reading.
-    fn store_facts(&self, listing: &mut Listing, settings: &IndexSettings, task: &Task) -> Result<usize> {
-        let segments = self.store.reload();
-        let is_stored = |key: Key| segment::find(&segments, key).is_some();
-        let mut unread: Vec<_> = listing.entries_mut().filter(|entry| entry.needs_reading(is_stored)).collect();
+    /// A snapshot of the listing, and how many files that took reading.
+    fn rebuild(&self, listing: &mut Listing, settings: &Arc<IndexSettings>, task: &Task) -> Result<(Snapshot, usize)> {
+        self.store.reload();
+        let (mut read, mut is_tidy) = (0, false);
+        loop {
+            read += self.store_unread(listing, settings, task)?;
+            match Snapshot::new(&self.root, listing, self.store.segments(), settings.clone()) {
+                Ok(snapshot) if read == 0 || is_tidy || !self.store.drop_unused(listing, snapshot.used_bytes())? => {
+                    return Ok((snapshot, read));
+                }
+                Ok(_) => is_tidy = true,
+                Err(missing) => {
+                    let lost =
+                        listing.entries_mut().filter(|entry| entry.key().is_some_and(|key| missing.contains(&key)));
+                    lost.for_each(|entry| entry.content = Content::Unread);
+                }
+            }
+        }
+    }
+
+    /// Gives the store the facts of the listing's unread sources. Returns how many there were.
+    fn store_unread(&self, listing: &mut Listing, settings: &IndexSettings, task: &Task) -> Result<usize> {
+        let mut unread: Vec<_> =
+            listing.entries_mut().filter(|entry| matches!(entry.content, Content::Unread)).collect();
         if unread.is_empty() {
             return Ok(0);
         }
@@ -164,12 +186,15 @@ impl Index {
             self.read(entry, settings, &writer)
         })?;
         writer.finish()?;
-        self.store.tidy(&listing.entries().filter_map(Entry::key).collect(), settings.cache_mib << 20)?;
+        self.store.merge_small()?;
         Ok(total)
     }
 
     fn read(&self, entry: &mut Entry, settings: &IndexSettings, writer: &store::Writer) -> Result<()> {
-        let Some(language) = settings.language_of(&entry.path) else { return Ok(()) };
+        let Some(language) = settings.language_of(&entry.path) else {
+            entry.content = Content::Other;
+            return Ok(());
+        };
         entry.content = match text::read_bytes(&self.root.join(&*entry.path), MAX_SOURCE_BYTES) {
             Ok(bytes) => {
                 let key = Key::of(language, &bytes);

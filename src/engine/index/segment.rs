@@ -5,17 +5,19 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use bytemuck::{Pod, Zeroable};
 use memmap2::Mmap;
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_128_with_seed};
 
+use super::mentions::{self, Mentions};
 use super::stamp::Stamp;
-use crate::engine::facts::{Facts, find_sorted, put, take};
+use super::symbols::{self, Symbols};
+use crate::engine::facts::{Facts, put, take};
 use crate::engine::lang::{LANGUAGES, Language};
 
 /// A hash of a file's bytes and language.
@@ -48,73 +50,17 @@ impl Slot {
     }
 }
 
-/// Sorted names, each with a list of numbers.
-#[derive(Clone, Copy)]
-pub struct Table<'a> {
-    /// The names, each followed by a line end.
-    pub names: &'a [u8],
-    name_ends: &'a [u32],
-    list_ends: &'a [u32],
-    lists: &'a [u32],
-}
-
-impl<'a> Table<'a> {
-    fn read(bytes: &mut &'a [u8]) -> Table<'a> {
-        Table { names: take(bytes), name_ends: take(bytes), list_ends: take(bytes), lists: take(bytes) }
-    }
-
-    fn write(buffer: &mut Vec<u8>, lists_by_name: Postings) -> Vec<u8> {
-        let mut sorted: Vec<_> = lists_by_name.into_iter().collect();
-        sorted.sort_unstable();
-        let (mut names, mut name_ends, mut list_ends, mut lists) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for (name, list) in sorted {
-            names.extend(name.bytes().chain([b'\n']));
-            name_ends.push(names.len() as u32);
-            lists.extend(list);
-            list_ends.push(lists.len() as u32);
-        }
-        put(buffer, &names);
-        [name_ends, list_ends, lists].iter().for_each(|numbers| put(buffer, numbers));
-        names
-    }
-
-    pub fn len(&self) -> usize {
-        self.name_ends.len()
-    }
-
-    fn span(ends: &[u32], index: usize) -> std::ops::Range<usize> {
-        index.checked_sub(1).map_or(0, |previous| ends[previous]) as usize..ends[index] as usize
-    }
-
-    pub fn name_span(&self, index: usize) -> std::ops::Range<usize> {
-        let span = Table::span(self.name_ends, index);
-        span.start..span.end - 1
-    }
-
-    /// The name that holds this byte of [`Table::names`].
-    pub fn index_at(&self, offset: usize) -> usize {
-        self.name_ends.partition_point(|&end| end as usize <= offset)
-    }
-
-    pub fn list(&self, index: usize) -> &'a [u32] {
-        &self.lists[Table::span(self.list_ends, index)]
-    }
-
-    pub fn get(&self, name: &str) -> &'a [u32] {
-        find_sorted(self.len(), |index| &self.names[self.name_span(index)], name).map_or(&[], |index| self.list(index))
-    }
-}
-
 pub struct Tables<'a> {
     pub slots: &'a [Slot],
     /// The slots' numbers in the order of their keys.
     by_key: &'a [u32],
-    /// For each name, the slots that mention it.
-    pub mentions: Table<'a>,
-    /// For each symbol's name, pairs of a slot and a place in its outline.
-    pub symbols: Table<'a>,
-    /// The names of `symbols` in ASCII lower case.
-    pub folded_symbols: &'a [u8],
+    pub mentions: Mentions<'a>,
+    pub symbols: Symbols<'a>,
+}
+
+/// Where an item lies, given where each one ends.
+pub fn span(ends: &[u32], index: usize) -> Range<usize> {
+    index.checked_sub(1).map_or(0, |previous| ends[previous]) as usize..ends[index] as usize
 }
 
 pub struct Segment {
@@ -160,9 +106,8 @@ impl Segment {
         Tables {
             slots: take(bytes),
             by_key: take(bytes),
-            mentions: Table::read(bytes),
-            symbols: Table::read(bytes),
-            folded_symbols: take(bytes),
+            mentions: Mentions::read(bytes),
+            symbols: Symbols::read(bytes),
         }
     }
 
@@ -184,16 +129,17 @@ pub fn find(segments: &[Arc<Segment>], key: Key) -> Option<(usize, usize)> {
     })
 }
 
-type Postings = FxHashMap<Box<str>, Vec<u32>>;
+/// A draft's tables are in memory, so a large project gets several segments.
+const FULL_BYTES: u64 = 96 << 20;
 
 /// A segment being written. Facts go straight to the file, and only the tables stay in memory.
 pub struct Draft {
     out: BufWriter<File>,
     checksum: Xxh3,
-    pub size: u64,
+    size: u64,
     slots: Vec<Slot>,
-    mentions: Postings,
-    symbols: Postings,
+    mentions: mentions::Draft,
+    symbols: symbols::Draft,
 }
 
 impl Draft {
@@ -209,19 +155,14 @@ impl Draft {
         }
     }
 
+    pub fn is_full(&self) -> bool {
+        self.size > FULL_BYTES || self.slots.len() > u16::MAX.into()
+    }
+
     pub fn add(&mut self, key: Key, language: &Language, bytes: &[u8]) -> io::Result<()> {
-        fn post(postings: &mut Postings, name: &str, numbers: &[u32]) {
-            match postings.get_mut(name) {
-                Some(list) => list.extend(numbers),
-                None => drop(postings.insert(name.into(), numbers.into())),
-            }
-        }
-        let (facts, slot, mut symbols) = (Facts::read(bytes), self.slots.len() as u32, 0);
-        facts.names().for_each(|name| post(&mut self.mentions, name, &[slot]));
-        for (place, entry) in facts.outline.iter().enumerate().filter(|(_, entry)| facts.is_symbol(entry)) {
-            post(&mut self.symbols, facts.def_name(entry.def), &[slot, place as u32]);
-            symbols += 1;
-        }
+        let (facts, slot) = (Facts::read(bytes), self.slots.len() as u16);
+        facts.names().for_each(|name| self.mentions.add(name, slot));
+        let symbols = self.symbols.add(&facts, slot);
         let (start, length, is_skipped) = (self.size as u32, bytes.len() as u32, facts.skipped().is_some().into());
         self.slots.push(Slot {
             key,
@@ -247,9 +188,8 @@ impl Draft {
         let mut tables = Vec::new();
         put(&mut tables, &self.slots);
         put(&mut tables, &by_key);
-        Table::write(&mut tables, std::mem::take(&mut self.mentions));
-        let symbol_names = Table::write(&mut tables, std::mem::take(&mut self.symbols));
-        put(&mut tables, &symbol_names.to_ascii_lowercase());
+        std::mem::take(&mut self.mentions).write(&mut tables);
+        std::mem::take(&mut self.symbols).write(&mut tables);
         tables.extend(self.size.to_ne_bytes());
         self.write(&tables)?;
         self.out.write_all(&self.checksum.digest().to_ne_bytes())?;

@@ -4,12 +4,14 @@ use std::any::Any;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::listing::{Content, Listing};
-use super::segment::{self, Key, Segment, Slot};
+use super::segment::{Key, Segment, Slot};
 use super::settings::IndexSettings;
+use super::store::size_of_all;
+use super::symbols::{Posting, Symbols};
 use crate::base::error::{Code, Result};
 use crate::base::task::lock;
 use crate::base::text;
@@ -34,7 +36,7 @@ pub struct FileId(pub u32);
 pub struct File {
     pub path: Arc<str>,
     /// Its segment's number and its slot, if it has facts.
-    stored: Option<(usize, Slot)>,
+    stored: Option<(u16, Slot)>,
     /// The file before this one that has the same content.
     twin: Option<FileId>,
 }
@@ -74,39 +76,53 @@ impl File {
 const MAX_REMEMBERED: usize = 256;
 
 impl Snapshot {
+    /// The error is the listing's keys that are in no segment.
     pub(super) fn new(
         root: &Path,
         listing: &Listing,
         segments: Vec<Arc<Segment>>,
         settings: Arc<IndexSettings>,
-    ) -> Snapshot {
-        let mut entries: Vec<_> = listing.entries().collect();
-        // Long runs are in order already, which this sort makes use of.
-        entries.sort_by_key(|entry| &entry.path);
-        let mut owners: Vec<_> = segments.iter().map(|segment| vec![None; segment.tables().slots.len()]).collect();
-        let (mut files, mut skipped) =
-            (Vec::with_capacity(entries.len()), listing.skipped().cloned().collect::<Vec<_>>());
+    ) -> Result<Snapshot, FxHashSet<Key>> {
+        let slots: Vec<_> = segments.iter().map(|segment| segment.tables().slots).collect();
+        let mut places = FxHashMap::default();
+        places.reserve(slots.iter().map(|slots| slots.len()).sum());
+        for (segment, slots) in (0_u16..).zip(&slots) {
+            places.extend(slots.iter().enumerate().map(|(number, slot)| (slot.key, (segment, number as u16))));
+        }
+        let mut owners: Vec<_> = slots.iter().map(|slots| vec![None; slots.len()]).collect();
+        let (entries, mut missing) = (listing.entries(), FxHashSet::default());
+        let (mut files, mut skipped) = (Vec::with_capacity(entries.len()), Vec::from_iter(listing.skipped().cloned()));
         for entry in entries {
             let mut file = File { path: entry.path.clone(), stored: None, twin: None };
             let mut skip = |reason: &str| skipped.push(Skipped { path: entry.path.clone(), reason: reason.to_owned() });
-            match (&entry.content, entry.key().and_then(|key| segment::find(&segments, key))) {
-                (Content::Other, _) => {}
-                (Content::Skipped(reason), _) => skip(reason),
-                (_, None) => skip("its facts were deleted from the cache during this call"),
-                (_, Some((segment, number))) => match &segments[segment].tables().slots[number] {
-                    slot if slot.is_skipped != 0 => {
-                        skip(Facts::read(segments[segment].bytes(slot)).skipped().unwrap_or_default())
+            match &entry.content {
+                Content::Other | Content::Unread => {}
+                Content::Skipped(reason) => skip(reason),
+                Content::Source(key) if let Some(&(segment, number)) = places.get(key) => {
+                    let (index, number) = (usize::from(segment), usize::from(number));
+                    let slot = &slots[index][number];
+                    if slot.is_skipped != 0 {
+                        skip(Facts::read(segments[index].bytes(slot)).skipped().unwrap_or_default());
+                    } else {
+                        file.stored = Some((segment, *slot));
+                        file.twin = owners[index][number].replace(FileId(files.len() as u32));
                     }
-                    slot => {
-                        (file.stored, file.twin) =
-                            (Some((segment, *slot)), owners[segment][number].replace(FileId(files.len() as u32)))
-                    }
-                },
+                }
+                Content::Source(key) => drop(missing.insert(*key)),
             }
             files.push(file);
         }
+        if !missing.is_empty() {
+            return Err(missing);
+        }
         skipped.sort();
-        Snapshot { root: root.to_owned(), files, skipped, settings, segments, owners, memo: Mutex::default() }
+        Ok(Snapshot { root: root.to_owned(), files, skipped, settings, segments, owners, memo: Mutex::default() })
+    }
+
+    /// The size of the facts that its files have.
+    pub(super) fn used_bytes(&self) -> u64 {
+        let distinct = self.files.iter().filter(|file| file.twin.is_none());
+        distinct.filter_map(|file| file.stored).map(|(_, slot)| u64::from(slot.length)).sum()
     }
 
     pub(super) fn is_intact(&self) -> bool {
@@ -114,7 +130,7 @@ impl Snapshot {
     }
 
     pub fn cache_bytes(&self) -> u64 {
-        self.segments.iter().map(|segment| segment.size()).sum()
+        size_of_all(&self.segments)
     }
 
     pub fn source_roots(&self) -> &[String] {
@@ -156,7 +172,7 @@ impl Snapshot {
         self.file(id)
             .stored
             .as_ref()
-            .map(|(segment, slot)| Facts::read(self.segments[*segment].bytes(slot)))
+            .map(|(segment, slot)| Facts::read(self.segments[usize::from(*segment)].bytes(slot)))
             .unwrap_or_default()
     }
 
@@ -169,56 +185,46 @@ impl Snapshot {
         Ok(text::decode(&bytes.ok_or_else(|| changed(&file.path))?).into_owned())
     }
 
-    fn owners(&self, segment: usize, slot: u32) -> impl Iterator<Item = FileId> {
-        std::iter::successors(self.owners[segment][slot as usize], |&id| self.file(id).twin)
+    fn owners(&self, segment: usize, slot: u16) -> impl Iterator<Item = FileId> {
+        std::iter::successors(self.owners[segment][usize::from(slot)], |&id| self.file(id).twin)
     }
 
     /// The files whose code spells or defines a name, in the order of their paths.
     pub fn mentioning(&self, name: &str) -> Vec<FileId> {
         let mut files = Vec::new();
         for (number, segment) in self.segments.iter().enumerate() {
-            files.extend(segment.tables().mentions.get(name).iter().flat_map(|&slot| self.owners(number, slot)));
+            files.extend(segment.tables().mentions.slots(name).iter().flat_map(|&slot| self.owners(number, slot)));
         }
         files.sort_unstable();
         files
     }
 
-    fn places(&self, segment: usize, pairs: &[u32]) -> impl Iterator<Item = (FileId, usize)> {
-        pairs.chunks_exact(2).flat_map(move |pair| self.owners(segment, pair[0]).map(|file| (file, pair[1] as usize)))
+    fn owned(&self, segment: usize, postings: &[Posting]) -> impl Iterator<Item = (FileId, Posting)> {
+        postings.iter().flat_map(move |&posting| self.owners(segment, posting.slot).map(move |file| (file, posting)))
     }
 
     /// The symbols of exactly this name, as files and places in their outlines, in order.
     pub fn symbols_named(&self, name: &str) -> Vec<(FileId, usize)> {
         let in_segments = self.segments.iter().enumerate();
-        let mut found: Vec<_> =
-            in_segments.flat_map(|(number, segment)| self.places(number, segment.tables().symbols.get(name))).collect();
+        let found = in_segments.flat_map(|(number, segment)| self.owned(number, segment.tables().symbols.named(name)));
+        let mut found: Vec<_> = found.map(|(file, posting)| (file, posting.place())).collect();
         found.sort_unstable();
         found
     }
 
-    /// Visits the symbols whose name contains `folded`, ignoring ASCII case, and to which `rate` gives a rating.
-    /// `rate` gets each such name once a segment, as it is spelled and in ASCII lower case.
+    /// Visits the symbols whose names `sieve` picks from each segment, and to whose names `rate` gives a rating.
     pub fn scan_symbols<R: Copy>(
         &self,
-        folded: &str,
-        mut rate: impl FnMut(&[u8], &[u8]) -> Option<R>,
-        mut visit: impl FnMut(R, FileId, usize),
+        sieve: impl Fn(&Symbols) -> Vec<usize>,
+        mut rate: impl FnMut(&[u8]) -> Option<R>,
+        mut visit: impl FnMut(R, FileId, Posting),
     ) {
-        let finder = memchr::memmem::Finder::new(folded);
         for (number, segment) in self.segments.iter().enumerate() {
-            let segment::Tables { symbols, folded_symbols, .. } = segment.tables();
-            let mut index = 0;
-            while index < symbols.len() {
-                if !folded.is_empty() {
-                    let from = symbols.name_span(index).start;
-                    let Some(found) = finder.find(&folded_symbols[from..]) else { break };
-                    index = symbols.index_at(from + found);
+            let symbols = segment.tables().symbols;
+            for index in sieve(&symbols) {
+                if let Some(rating) = rate(symbols.name(index)) {
+                    self.owned(number, symbols.list(index)).for_each(|(file, posting)| visit(rating, file, posting));
                 }
-                let span = symbols.name_span(index);
-                if let Some(rating) = rate(&symbols.names[span.clone()], &folded_symbols[span]) {
-                    self.places(number, symbols.list(index)).for_each(|(file, place)| visit(rating, file, place));
-                }
-                index += 1;
             }
         }
     }

@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::listing::Listing;
+use super::listing::{Entry, Listing};
 use super::segment::{self, Draft, Key, Segment};
 use crate::base::error::{AtPath, Error, Result};
 use crate::base::task::{Task, lock};
@@ -22,8 +22,6 @@ use crate::base::{atomic_file, paths, random_hex};
 use crate::engine::git;
 use crate::engine::lang::Language;
 
-/// A draft's tables are in memory, so a large project gets several segments.
-const SEGMENT_BYTES: u64 = 96 << 20;
 /// Edits leave segments under this size, which are merged when there are more than [`MAX_SMALL_SEGMENTS`].
 const SMALL_BYTES: u64 = 8 << 20;
 const MAX_SMALL_SEGMENTS: usize = 8;
@@ -66,11 +64,15 @@ impl Store {
 
     /// The segments as they are on disk now, largest first.
     pub fn reload(&self) -> Vec<Arc<Segment>> {
+        lock(&self.segments).retain(|segment| segment.is_intact());
+        self.open_new()
+    }
+
+    /// Adds the segments that other processes have written.
+    fn open_new(&self) -> Vec<Arc<Segment>> {
         let mut segments = lock(&self.segments);
-        segments.retain(|segment| segment.is_intact());
-        for path in
-            self.folder().into_iter().flat_map(files_in).filter(|path| path.extension() == Some("segment".as_ref()))
-        {
+        let on_disk = self.folder().into_iter().flat_map(files_in);
+        for path in on_disk.filter(|path| path.extension() == Some("segment".as_ref())) {
             if !segments.iter().any(|segment| segment.path.as_ref() == Some(&path)) {
                 match File::open(&path).ok().and_then(|file| Segment::open(file, Some(path.clone()), false)) {
                     Some(segment) => segments.push(Arc::new(segment)),
@@ -115,34 +117,58 @@ impl Store {
     }
 
     pub fn writer(&self) -> Writer<'_> {
-        Writer { store: self, known: self.reload(), claimed: Mutex::default(), open: Mutex::default() }
+        Writer { store: self, known: self.open_new(), claimed: Mutex::default(), open: Mutex::default() }
     }
 
-    /// Merges small segments, drops facts that pile up unused, and keeps all caches together under `limit`.
-    pub fn tidy(&self, live: &FxHashSet<Key>, limit: u64) -> Result<()> {
-        let mut segments = self.segments();
-        let slots = segments.iter().flat_map(|segment| segment.tables().slots);
-        let live_bytes: u64 = slots.filter(|slot| live.contains(&slot.key)).map(|slot| u64::from(slot.length)).sum();
-        let is_bloated = segments.iter().map(|segment| segment.size()).sum::<u64>() > 2 * live_bytes + SPARE_BYTES;
-        segments.retain(|segment| is_bloated || segment.size() < SMALL_BYTES);
-        if is_bloated || segments.len() > MAX_SMALL_SEGMENTS {
-            // Leaving out one that outweighs the others keeps the cost of a merge near the size of the edits.
-            if !is_bloated && segments[0].size() > segments[1..].iter().map(|segment| segment.size()).sum() {
-                segments.remove(0);
-            }
-            let writer = Writer { known: Vec::new(), ..self.writer() };
-            for segment in &segments {
-                for slot in segment.tables().slots.iter().filter(|slot| !is_bloated || live.contains(&slot.key)) {
-                    writer.add_unless_stored(slot.key, || (slot.language(), segment.bytes(slot).to_vec()))?;
-                }
-            }
-            writer.finish()?;
-            segments.iter().filter_map(|segment| segment.path.as_deref()).for_each(remove_segment);
-            lock(&self.segments).retain(|kept| !segments.iter().any(|merged| Arc::ptr_eq(kept, merged)));
+    /// Merges the small segments, once there are too many.
+    pub fn merge_small(&self) -> Result<()> {
+        let mut small = self.segments();
+        small.retain(|segment| segment.size() < SMALL_BYTES);
+        if small.len() <= MAX_SMALL_SEGMENTS {
+            return Ok(());
         }
-        self.folder().inspect(|folder| evict_others(folder, limit));
+        // Leaving out those that outweigh all smaller ones keeps the cost of a merge near the size of the edits.
+        small.sort_by_key(|segment| segment.size());
+        while let [smaller @ .., largest] = &small[..]
+            && smaller.len() > 1
+            && largest.size() > size_of_all(smaller)
+        {
+            small.pop();
+        }
+        self.merge(&small, |_| true)
+    }
+
+    /// Drops the facts that a listing does not use, if they have piled up. Returns whether they had.
+    pub fn drop_unused(&self, listing: &Listing, used_bytes: u64) -> Result<bool> {
+        let segments = self.segments();
+        if size_of_all(&segments) <= 2 * used_bytes + SPARE_BYTES {
+            return Ok(false);
+        }
+        let used: FxHashSet<_> = listing.entries().into_iter().filter_map(Entry::key).collect();
+        self.merge(&segments, |key| used.contains(&key)).map(|()| true)
+    }
+
+    fn merge(&self, segments: &[Arc<Segment>], keeps: impl Fn(Key) -> bool) -> Result<()> {
+        let writer = Writer { known: Vec::new(), ..self.writer() };
+        for segment in segments {
+            for slot in segment.tables().slots.iter().filter(|slot| keeps(slot.key)) {
+                writer.add_unless_stored(slot.key, || (slot.language(), segment.bytes(slot).to_vec()))?;
+            }
+        }
+        writer.finish()?;
+        segments.iter().filter_map(|segment| segment.path.as_deref()).for_each(remove_segment);
+        lock(&self.segments).retain(|kept| !segments.iter().any(|merged| Arc::ptr_eq(kept, merged)));
         Ok(())
     }
+
+    /// Keeps all caches together under `limit`.
+    pub fn evict_others(&self, limit: u64) {
+        self.folder().inspect(|folder| evict_others(folder, limit));
+    }
+}
+
+pub fn size_of_all(segments: &[Arc<Segment>]) -> u64 {
+    segments.iter().map(|segment| segment.size()).sum()
 }
 
 fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -201,7 +227,7 @@ impl Writer<'_> {
             none => none.insert(self.begin()?),
         };
         draft.add(key, language, &bytes).at(self.place())?;
-        let full = open.take_if(|(draft, _)| draft.size > SEGMENT_BYTES);
+        let full = open.take_if(|(draft, _)| draft.is_full());
         drop(open);
         full.map_or(Ok(()), |full| self.publish(full))
     }

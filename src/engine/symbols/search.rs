@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use globset::GlobMatcher;
 
 use crate::engine::facts::Kind;
-use crate::engine::index::{FileId, Snapshot};
+use crate::engine::index::{FileId, Sketch, Snapshot, Symbols};
 use crate::engine::lang::Language;
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ enum Fit {
     Word,
     Substring,
     /// The same but for separators, case and this many slips.
-    Close(usize),
+    Close(u8),
     /// The query's letters are all in it, in order.
     Scattered,
 }
@@ -43,7 +43,7 @@ pub fn search(snapshot: &Snapshot, query: &str, filter: &Filter) -> Vec<(FileId,
         let rate = |spelled: &[u8], lower: &[u8]| {
             contained(name, &finder, spelled, lower).filter(|&fit| !filter.exact || fit == Fit::Exact)
         };
-        ranked(snapshot, &folded, owner, filter, rate)
+        ranked(snapshot, owner, filter, |symbols| symbols.containing(&folded), rate)
     };
     let (owner, name) =
         whole.rsplit_once(['.', ':', '#']).map_or(("", whole), |(owner, name)| (owner.trim_end_matches(':'), name));
@@ -53,39 +53,47 @@ pub fn search(snapshot: &Snapshot, query: &str, filter: &Filter) -> Vec<(FileId,
         found = containing(owner, name);
     }
     if found.is_empty() && !filter.exact {
-        let letters = letters_of(name.to_ascii_lowercase().as_bytes());
-        found = ranked(snapshot, "", owner, filter, |_, lower| fuzzy(&letters, lower));
+        let fuzzy = Fuzzy::new(name);
+        let sieve = |symbols: &Symbols| symbols.sketched(|sketch| fuzzy.may_fit(sketch));
+        found = ranked(snapshot, owner, filter, sieve, |_, lower| fuzzy.fit(lower));
     }
     found
 }
 
+/// `rate` gets a name as it is spelled and in ASCII lower case.
 fn ranked(
     snapshot: &Snapshot,
-    folded: &str,
     owner: &str,
     filter: &Filter,
+    sieve: impl Fn(&Symbols) -> Vec<usize>,
     rate: impl Fn(&[u8], &[u8]) -> Option<Fit>,
 ) -> Vec<(FileId, usize)> {
     let owner = owner.replace("::", ".").to_lowercase();
-    let mut hits = Vec::new();
-    let rate = |spelled: &[u8], lower: &[u8]| Some((rate(spelled, lower)?, spelled.len()));
-    snapshot.scan_symbols(folded, rate, |(fit, length), id, place| {
-        let (file, facts) = (snapshot.file(id), snapshot.facts(id));
-        let (entry, language) = (&facts.outline[place], file.language());
-        let kind = facts.def(entry.def).kind();
+    let (mut hits, mut lower, mut are_tests) = (Vec::new(), Vec::new(), vec![None; snapshot.file_count()]);
+    let rate = |spelled: &[u8]| {
+        lower.clear();
+        lower.extend(spelled.iter().map(u8::to_ascii_lowercase));
+        Some((rate(spelled, &lower)?, spelled.len() as u32))
+    };
+    snapshot.scan_symbols(sieve, rate, |(fit, length), id, posting| {
+        let (file, kind) = (snapshot.file(id), posting.kind());
+        let language = file.language();
+        let qualified = || {
+            let facts = snapshot.facts(id);
+            facts.qualified(&facts.outline[posting.place()])
+        };
         let is_owned = || {
-            format!(".{}.{}", file.path.replace('/', "."), facts.qualified(entry))
-                .to_lowercase()
-                .contains(&format!(".{owner}."))
+            format!(".{}.{}", file.path.replace('/', "."), qualified()).to_lowercase().contains(&format!(".{owner}."))
         };
         let is_wanted = (filter.kinds.is_empty() || filter.kinds.contains(&kind))
             && filter.language.is_none_or(|wanted| language.is_some_and(|own| own.name == wanted.name))
             && filter.paths.as_ref().is_none_or(|paths| paths.is_match(&*file.path))
             && (owner.is_empty() || is_owned());
         if is_wanted {
-            let is_test = language.is_some_and(|language| language.is_test_code(&file.path));
-            let size = Reverse(entry.end_line - entry.line);
-            let qualified = (!owner.is_empty()).then(|| facts.qualified(entry).to_lowercase());
+            let is_test = || language.is_some_and(|language| language.is_test_code(&file.path));
+            let is_test = *are_tests[id.0 as usize].get_or_insert_with(is_test);
+            let size = Reverse(posting.lines);
+            let qualified = (!owner.is_empty()).then(|| qualified().to_lowercase());
             let is_in_other =
                 qualified.is_some_and(|qualified| qualified.rsplit_once('.').is_none_or(|(own, _)| own != owner));
             hits.push((
@@ -97,12 +105,12 @@ fn ranked(
                 kind.max(Kind::Macro),
                 size,
                 id,
-                place,
+                posting.place() as u32,
             ));
         }
     });
     hits.sort_unstable();
-    hits.into_iter().map(|hit| (hit.7, hit.8)).collect()
+    hits.into_iter().map(|hit| (hit.7, hit.8 as usize)).collect()
 }
 
 fn contained(query: &str, finder: &memchr::memmem::Finder, spelled: &[u8], lower: &[u8]) -> Option<Fit> {
@@ -115,30 +123,50 @@ fn contained(query: &str, finder: &memchr::memmem::Finder, spelled: &[u8], lower
     })
 }
 
-fn letters_of(name: &[u8]) -> Vec<u8> {
-    name.iter().copied().filter(|byte| !matches!(byte, b'_' | b'-' | b' ')).collect()
+fn letters_of(name: &str) -> String {
+    name.replace(|letter| u8::try_from(letter).is_ok_and(Sketch::is_separator), "")
 }
 
-fn fuzzy(letters: &[u8], lower: &[u8]) -> Option<Fit> {
-    let slips = match letters.len() {
-        0..=2 => return None,
-        3..=7 => 1,
-        _ => 2,
-    };
-    // Each slip explains at most one letter that the name lacks, which rules out nearly all names cheaply.
-    let mask = |name: &[u8]| name.iter().fold(0_u64, |mask, byte| mask | 1 << (byte % 64));
-    let lacking = (mask(letters) & !mask(lower)).count_ones() as usize;
-    if lacking > slips || lower.len() + slips < letters.len() {
-        return None;
+/// A query that no name contains.
+struct Fuzzy {
+    letters: String,
+    sketch: Sketch,
+    slips: usize,
+}
+
+impl Fuzzy {
+    /// Anything would fit a query that is shorter.
+    const MIN_LETTERS: usize = 3;
+
+    fn new(query: &str) -> Fuzzy {
+        let letters = letters_of(&query.to_ascii_lowercase());
+        Fuzzy { sketch: Sketch::of(letters.as_bytes()), slips: if letters.len() < 8 { 1 } else { 2 }, letters }
     }
-    let length = lower.iter().filter(|byte| !matches!(byte, b'_' | b'-' | b' ')).count();
-    let distance = (length.abs_diff(letters.len()) <= slips)
-        .then(|| strsim::generic_damerau_levenshtein(letters, &letters_of(lower)));
-    let mut rest = lower.iter();
-    let is_scattered =
-        || length <= 3 * letters.len() + 4 && letters.iter().all(|letter| rest.any(|byte| byte == letter));
-    distance
-        .filter(|&distance| distance <= slips)
-        .map(Fit::Close)
-        .or_else(|| { is_scattered }().then_some(Fit::Scattered))
+
+    fn is_near(&self, name: Sketch) -> bool {
+        // Each slip explains at most one letter that either lacks.
+        name.length().abs_diff(self.sketch.length()) <= self.slips
+            && self.sketch.is_within(name, self.slips)
+            && name.is_within(self.sketch, self.slips)
+    }
+
+    fn longest_scattered(&self) -> usize {
+        3 * self.letters.len() + 4
+    }
+
+    fn may_fit(&self, name: Sketch) -> bool {
+        let may_be_scattered = self.sketch.is_within(name, 0) && name.length() <= self.longest_scattered();
+        self.letters.len() >= Fuzzy::MIN_LETTERS && (may_be_scattered || self.is_near(name))
+    }
+
+    fn fit(&self, lower: &[u8]) -> Option<Fit> {
+        let name = Sketch::of(lower);
+        let distance = || strsim::osa_distance(&self.letters, &letters_of(str::from_utf8(lower).unwrap_or_default()));
+        if let Some(slips) = self.is_near(name).then(distance).filter(|&distance| distance <= self.slips) {
+            return Some(Fit::Close(slips as u8));
+        }
+        let mut rest = lower.iter();
+        let is_scattered = self.letters.bytes().all(|letter| rest.any(|&byte| byte == letter));
+        (is_scattered && name.length() <= self.longest_scattered()).then_some(Fit::Scattered)
+    }
 }

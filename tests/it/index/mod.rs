@@ -1,5 +1,6 @@
 //! The index is fresh, shared and hard to stop.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
@@ -61,6 +62,33 @@ fn any_series_of_changes_leaves_the_index_equal_to_a_fresh_one() {
                 assert_eq!(world.run(verb).json(), fresh, "a command, seed {seed}, step {step}");
             }
         }
+    }
+}
+
+#[test]
+fn a_search_finds_just_the_names_that_contain_the_query() {
+    let (world, mut random) = (World::new(""), fastrand::Rng::with_seed(0));
+    let mut word = |length| (0..length).map(|_| random.choice(b"abcdefXYZ_01").map_or('a', |&it| it.into())).collect();
+    // Enough to fill more blocks than one word of a bitmap covers.
+    let all: BTreeSet<String> = (0..5_000).map(|_| word(7)).map(|word: String| format!("n{word}")).collect();
+    world.write("m.py", all.iter().map(|name| format!("{name} = 1\n")).collect::<String>());
+    let mut server = world.serve(&["--json"]);
+    let parts = all.iter().step_by(200).zip((3..=8).cycle()).map(|(name, length)| name[8 - length..].to_uppercase());
+    // The end of one name and the start of the next are side by side in the index, as in "an".
+    for query in parts.chain(["n", "an", "nz"].map(String::from)) {
+        let expected = all.iter().filter(|name| name.to_lowercase().contains(&query.to_lowercase()));
+        let found = server.json("search_symbol", json!({"query": query, "limit": 1}));
+        assert_eq!(found["total"], expected.count(), "{query}");
+    }
+}
+
+#[test]
+fn files_are_found_whatever_sorts_between_a_folder_and_its_contents() {
+    let paths = ["a-b/m.py", "a.py", "a/b-c/m.py", "a/b/m.py", "a0.py"];
+    let world = World::new(&paths.map(|path| format!("//- {path}\ndef one(): ...\n")).concat());
+    assert_eq!(world.json(&["files"])["files"], json!(paths));
+    for path in paths {
+        assert_eq!(world.json(&["refs", &format!("{path}:one")])["definition"]["path"], path);
     }
 }
 
