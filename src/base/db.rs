@@ -11,8 +11,8 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 
-use super::atomic_file;
 use super::error::{AtPath, Code, Error, Result};
+use super::{atomic_file, paths};
 
 /// What a store holds.
 pub struct Schema {
@@ -46,6 +46,10 @@ impl Db {
         db.sql(db.connection.busy_timeout(BUSY_TIMEOUT).and_then(|()| db.connection.execute_batch(&settings)))?;
         if db.version()? < schema.migrations.len() {
             db.migrate()?;
+        }
+        // A write-ahead log needs shared memory. While another process uses it this fails, and a later call succeeds.
+        if !paths::is_local(path) {
+            let _ = db.connection.execute_batch("PRAGMA journal_mode = DELETE");
         }
         Ok(db)
     }

@@ -42,6 +42,15 @@ pub fn check_writable(path: &Path) -> Result<()> {
     rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK).map_err(std::io::Error::from).at(nearest)
 }
 
+/// Whether only this kernel writes to the file system of `path`. On any other, such as NFS or a VM's share, changes may
+/// raise no event, and two machines do not share a mapped file.
+pub fn is_local(path: &Path) -> bool {
+    // From statfs(2): ext2 to ext4, XFS, Btrfs, tmpfs, overlayfs, ZFS, F2FS and bcachefs.
+    const LOCAL: &[u32] =
+        &[0xef53, 0x5846_5342, 0x9123_683e, 0x0102_1994, 0x794c_7630, 0x2fc1_2fc1, 0xf2f5_2010, 0xca45_1a4e];
+    !cfg!(target_os = "linux") || rustix::fs::statfs(path).map_or(true, |found| LOCAL.contains(&(found.f_type as u32)))
+}
+
 pub fn config_dir() -> Result<PathBuf> {
     Ok(xdg("XDG_CONFIG_HOME", ".config")?.join("lathe"))
 }

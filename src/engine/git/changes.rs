@@ -9,17 +9,18 @@ use super::Git;
 use crate::base::error::Result;
 
 impl Git {
-    /// The files that differ from `revision` in the work tree, deleted and untracked ones included.
-    /// It is for a [`Git::of_project`].
-    pub fn changes_since(&self, revision: &str) -> Result<Vec<Change>> {
-        let commit = self.commit(revision)?;
-        self.hide_inner_repositories()?;
-        let diff = |format: &[&str]| {
+    /// The files that differ from a commit in the work tree, deleted and untracked ones included.
+    /// It is for a [`Git::of_project`], and takes what [`Git::commit`] gave.
+    pub fn changes_since(&self, commit: &str) -> Result<Vec<Change>> {
+        let diff = || {
+            self.hide_inner_repositories()?;
             let plain = ["diff", "--no-ext-diff", "--no-textconv", "--ignore-submodules", "--no-renames", "--no-color"];
-            self.run(&[&plain, format, &["--relative", &commit, "--"]].concat())
+            // One run gives the paths, unquoted, and then their patches in the same order.
+            let format = ["--raw", "-z", "--patch", "--unified=0", "--inter-hunk-context=0"];
+            self.run(&[&plain[..], &format, &[commit, "--"]].concat())
         };
-        // One run gives the paths, unquoted, and then their patches in the same order.
-        let output = diff(&["--raw", "-z", "--patch", "--unified=0", "--inter-hunk-context=0"])?;
+        let (output, untracked) = rayon::join(diff, || self.run(&["ls-files", "-z", "--others", "--exclude-standard"]));
+        let (output, untracked) = (output?, untracked?);
         let (raw, patches) = output.split_once("\0\0").unwrap_or((&output, ""));
         let raw: Vec<_> = raw.split_terminator('\0').collect();
         let patches = format!("\n{patches}");
@@ -36,7 +37,6 @@ impl Git {
             }
             changes.push(Change { path: pair[1].to_owned(), hunks });
         }
-        let untracked = self.run(&["ls-files", "-z", "--others", "--exclude-standard"])?;
         let whole = || vec![Hunk { old: 1..1, new: 1..u32::MAX }];
         changes.extend(untracked.split_terminator('\0').map(|path| Change { path: path.to_owned(), hunks: whole() }));
         Ok(changes)

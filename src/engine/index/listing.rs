@@ -5,9 +5,9 @@ use std::hash::BuildHasher;
 use std::os::unix::fs::{DirEntryExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,7 @@ use super::snapshot::Skipped;
 use super::stamp::Stamp;
 use super::watcher::{Events, Watcher};
 use crate::base::error::{AtPath, Code, Result};
-use crate::base::text;
+use crate::engine::gitignore::{self, compile};
 use crate::engine::{git, lang};
 
 const MAX_ENTRIES: usize = 2_000_000;
@@ -83,11 +83,8 @@ impl Listing {
         watcher: Option<&Watcher>,
         events: Option<&Events>,
     ) -> Result<Update> {
-        // Git's config is read once: a process's lifetime is soon enough for a change of `core.excludesFile`.
-        static USER_EXCLUDES: LazyLock<Option<PathBuf>> = LazyLock::new(ignore::gitignore::gitconfig_excludes_path);
         let inode = fs::metadata(root).at(root)?.ino();
-        let excludes = [USER_EXCLUDES.clone(), git::common_dir(root).map(|common| common.join("info/exclude"))];
-        let excludes: Vec<_> = excludes.into_iter().flatten().filter_map(|file| text::read(&file).ok()).collect();
+        let excludes = gitignore::outside_tree(root);
         let rules = rustc_hash::FxBuildHasher.hash_one((settings.listing_rules(), &excludes));
         if (rules, inode) != (self.rules, self.top.inode) {
             *self = Listing { rules, top: Folder { inode, ..Folder::default() } };
@@ -95,7 +92,7 @@ impl Listing {
 
         let (entries, relisted, changed) = Default::default();
         let walk = Walk { root, settings, watcher, events, entries, relisted, changed, configured: OnceLock::new() };
-        let outermost = Ignores { outer: None, folder: "", text: Some(excludes.join("\n")), matcher: OnceLock::new() };
+        let outermost = Ignores { outer: None, folder: "", text: Some(excludes), matcher: OnceLock::new() };
         self.top.update(&walk, &outermost, false);
         if walk.entries.into_inner() > MAX_ENTRIES {
             *self = Listing::default();
@@ -172,15 +169,8 @@ impl Walk<'_> {
     }
 
     fn ignore_text(&self, folder: &str) -> String {
-        text::read(&self.ignore_file(folder)).unwrap_or_default()
+        gitignore::in_folder(&self.root.join(folder))
     }
-}
-
-fn compile(patterns: &str) -> Gitignore {
-    let mut builder = GitignoreBuilder::new(".");
-    // As in git, a pattern that cannot be read matches nothing.
-    patterns.lines().for_each(|line| drop(builder.add_line(None, line)));
-    builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
 /// What the paths inside a folder start with.

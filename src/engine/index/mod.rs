@@ -105,7 +105,7 @@ impl Index {
         let snapshot = match previous {
             Some(previous) if !update.changed && previous.is_intact() => previous,
             _ => {
-                let (snapshot, read) = self.rebuild(listing, &settings, task)?;
+                let (snapshot, read) = self.store.despite_disk(|| self.rebuild(listing, &settings, task))?;
                 state.unsaved += read;
                 if (is_first && (update.relisted || read > 0)) || state.unsaved >= SAVE_AFTER_FILES {
                     self.store.save_listing(listing);

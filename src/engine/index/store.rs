@@ -1,12 +1,13 @@
 //! The cache folder of one repository: its segments, and a saved listing for each of its work trees.
 //!
 //! Anything in it may be deleted or damaged at any time, which costs only parsing again. If it cannot be written,
-//! segments live in temporary files.
+//! segments live in temporary files, and on a full disk in memory.
 
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -16,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::listing::{Entry, Listing};
 use super::segment::{self, Draft, Key, Segment};
-use crate::base::error::{AtPath, Error, Result};
+use crate::base::error::{AtPath, Code, Error, Result};
 use crate::base::task::{Task, lock};
 use crate::base::{atomic_file, paths, random_hex};
 use crate::engine::git;
@@ -32,6 +33,7 @@ pub struct Store {
     folder: Option<PathBuf>,
     listing_name: String,
     segments: Mutex<Vec<Arc<Segment>>>,
+    in_memory: AtomicBool,
 }
 
 impl Store {
@@ -40,7 +42,18 @@ impl Store {
         let repository = git::common_dir(root).unwrap_or_else(|| root.to_owned());
         let name = format!("{}-{}", hash(&repository), env!("LATHE_INDEX_FORMAT"));
         let folder = paths::cache_dir().ok().map(|cache| cache.join("index").join(name));
-        Store { folder, listing_name: hash(root) + ".listing", segments: Mutex::default() }
+        Store { folder, listing_name: hash(root) + ".listing", segments: Mutex::default(), in_memory: false.into() }
+    }
+
+    /// Does work that writes segments, and once more in memory if no disk takes them.
+    pub fn despite_disk<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<T> {
+        match work() {
+            Err(error) if error.code != Code::Cancelled => self.in_memory.store(true, Relaxed),
+            outcome => return outcome,
+        }
+        let outcome = work();
+        self.in_memory.store(false, Relaxed);
+        outcome
     }
 
     pub fn folder(&self) -> Option<&Path> {
@@ -242,6 +255,11 @@ impl Writer<'_> {
     }
 
     fn begin(&self) -> Result<(Draft, Option<NamedTempFile>)> {
+        #[cfg(target_os = "linux")]
+        if self.store.in_memory.load(Relaxed) {
+            let memory = rustix::fs::memfd_create("segment", rustix::fs::MemfdFlags::CLOEXEC);
+            return Ok((Draft::new(memory.map_err(std::io::Error::from).at(self.place())?.into()), None));
+        }
         let cached = self.store.made_folder().and_then(|folder| atomic_file::draft(&folder.join("segment")).ok());
         let file = cached.as_ref().map_or_else(tempfile::tempfile, |cached| cached.as_file().try_clone());
         Ok((Draft::new(file.at(self.place())?), cached))

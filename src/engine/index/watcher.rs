@@ -46,21 +46,13 @@ mod platform {
     use rustix::io::Errno;
 
     use super::{Arc, Events, Path};
+    use crate::base::paths::is_local;
     use crate::base::task::lock;
-
-    /// The magic numbers, from statfs(2), of file systems that only this kernel writes to: ext2 to ext4, XFS, Btrfs,
-    /// tmpfs, overlayfs, ZFS, F2FS and bcachefs. On any other, such as NFS or a VM's share, events could be missing.
-    const LOCAL_FILE_SYSTEMS: &[u32] =
-        &[0xef53, 0x5846_5342, 0x9123_683e, 0x0102_1994, 0x794c_7630, 0x2fc1_2fc1, 0xf2f5_2010, 0xca45_1a4e];
 
     pub struct Watcher {
         queue: OwnedFd,
         folders: Mutex<FxHashMap<i32, Arc<str>>>,
         failed: AtomicBool,
-    }
-
-    fn is_local(folder: &Path) -> bool {
-        rustix::fs::statfs(folder).map_or(true, |file_system| LOCAL_FILE_SYSTEMS.contains(&(file_system.f_type as u32)))
     }
 
     impl Watcher {

@@ -3,6 +3,7 @@
 mod editing;
 mod relocation;
 mod rules;
+mod scanner;
 mod syntax;
 mod walk;
 

@@ -8,11 +8,15 @@ use std::time::{Duration, Instant};
 use tree_sitter::{ParseOptions, Parser, Tree};
 
 use super::Language;
+use super::scanner::Scanner;
 
 /// Extractors recurse, and the threads' stacks are sized for this.
 const MAX_DEPTH: usize = 2_000;
 /// Error recovery can take quadratic time on text that is not code.
 const MAX_PARSE_TIME: Duration = Duration::from_secs(20);
+/// Each step of the parser leaves about 100 bytes of tree.
+const MAX_STEPS: usize = 10_000_000;
+const STEPS_PER_REPORT: usize = 100;
 
 pub struct Syntax<'t> {
     /// The whole file, even if only part of it was parsed.
@@ -43,6 +47,7 @@ struct Flat {
 /// A grammar, with its names looked up once.
 pub struct Grammar {
     pub loaded: tree_sitter::Language,
+    scanner: Scanner,
     kinds: Vec<NodeKind>,
     fields: Vec<String>,
 }
@@ -65,7 +70,7 @@ impl Grammar {
             // SAFETY: every use of tree-sitter needs a grammar, and waits here for the first one.
             unsafe { tree_sitter::set_allocator(Some(allocator)) };
         });
-        let loaded = (language.grammar)();
+        let (loaded, scanner) = Scanner::bound((language.grammar)());
         let kind = |id: u16| {
             let (name, named) = (loaded.node_kind_for_id(id).unwrap_or_default(), loaded.node_kind_is_named(id));
             let (comment, identifier) =
@@ -75,7 +80,7 @@ impl Grammar {
         let error = NodeKind { name: "ERROR".into(), named: true, ..NodeKind::default() };
         let kinds = (0..loaded.node_kind_count() as u16).map(kind).chain([error]).collect();
         let field = |id: u16| loaded.field_name_for_id(id).unwrap_or_default().to_owned();
-        Grammar { kinds, fields: (0..=loaded.field_count() as u16).map(field).collect(), loaded }
+        Grammar { kinds, fields: (0..=loaded.field_count() as u16).map(field).collect(), loaded, scanner }
     }
 }
 
@@ -86,15 +91,24 @@ impl Language {
         thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
         let repaired = (self.repair)(text);
         let bytes = repaired.as_deref().unwrap_or(text.as_bytes());
-        let started = Instant::now();
-        let mut watch =
-            |_: &_| if started.elapsed() < MAX_PARSE_TIME { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-        PARSER.with_borrow_mut(|parser| {
+        let (mut steps, mut spent, mut reported) = (0, Duration::ZERO, Instant::now());
+        let mut watch = |_: &_| {
+            // The verdict is cached, so it must not count the time for which the process was suspended.
+            let before = std::mem::replace(&mut reported, Instant::now());
+            spent += (reported - before).min(Duration::from_secs(1));
+            steps += STEPS_PER_REPORT;
+            if spent < MAX_PARSE_TIME && steps < MAX_STEPS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        grammar.scanner.enter();
+        let tree = PARSER.with_borrow_mut(|parser| -> Result<_, &str> {
             // This also forgets a parse that was given up.
             parser.set_language(&grammar.loaded).map_err(|_| "its grammar does not load")?;
             let options = ParseOptions::new().progress_callback(&mut watch);
-            let tree = parser.parse_with_options(&mut |at, _| bytes.get(at..).unwrap_or_default(), None, Some(options));
-            tree.ok_or("parsing it takes over 20 seconds")
+            Ok(parser.parse_with_options(&mut |at, _| bytes.get(at..).unwrap_or_default(), None, Some(options)))
+        })?;
+        tree.ok_or(match steps < MAX_STEPS {
+            true => "parsing it takes over 20 seconds",
+            false => "parsing it takes over 10 million steps",
         })
     }
 

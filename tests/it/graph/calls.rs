@@ -56,6 +56,8 @@ fn each_overload_has_its_own_calls() {
         world.json(&["graph", "calls", candidates[index].as_str().unwrap(), "--callees"])["calls"][0]["callee"]["signature"].take()
     };
     assert_eq!([callee(0), callee(1)], ["void put(String s, int n)", "void flush()"]);
+    assert_eq!(world.json(&["graph", "calls", "flush"])["calls"].as_array().unwrap().len(), 1);
+    assert_eq!(world.json(&["refs", candidates[0].as_str().unwrap()])["references"], serde_json::json!([]));
 }
 
 #[test]

@@ -154,7 +154,9 @@ fn no_verb_obeys_a_repositorys_settings_or_follows_its_links() {
 
 #[test]
 fn git_is_not_led_out_by_a_link_in_its_folder() {
-    for name in ["packed-refs", "shallow", "info/grafts", "objects/info/alternates", "config", "commondir"] {
+    for name in
+        ["packed-refs", "shallow", "info/grafts", "info/exclude", "objects/info/alternates", "config", "commondir"]
+    {
         let world = World::new(PROJECT);
         world.commit();
         let outside = Outside::of(&world);
@@ -191,6 +193,16 @@ fn an_edit_keeps_to_gits_ignore_rules_and_no_others() {
     world.text(&["rename", "symbol", "one", "uno"]);
     world.error("PERMISSION_DENIED", &["render", "classDiagram\nclass A", "--out", "a/made/keep"]);
     world.text(&["render", "classDiagram\nclass A", "--out", "made"]);
+}
+
+#[test]
+fn a_rename_stays_out_of_worktrees_inside_the_checkout() {
+    let world = World::new(PROJECT);
+    world.commit();
+    let trees = [".agents/w1", "trees/w2"];
+    trees.iter().for_each(|tree| drop(world.git(&["worktree", "add", "-q", tree])));
+    assert_eq!(world.json(&["rename", "symbol", "one", "uno"])["files"], serde_json::json!(["m.py"]));
+    trees.iter().for_each(|tree| assert_eq!(world.git(&["-C", tree, "status", "--porcelain"]), ""));
 }
 
 #[test]

@@ -25,7 +25,8 @@ fn serve_after(world: &World, prepare: &str) -> Client {
 #[ignore = "needs user namespaces"]
 fn questions_are_answered_with_no_space_no_writable_folder_or_no_watches() {
     let faults = [
-        "mount -t tmpfs -o ro none ~",
+        "mount -t tmpfs -o size=64k none ~; cat /dev/zero >~/filler || true; export TMPDIR=~",
+        "mount -t tmpfs -o ro none ~; export TMPDIR=~",
         "echo 2 >/proc/sys/user/max_inotify_watches",
         "echo 0 >/proc/sys/user/max_inotify_instances",
     ];
@@ -54,6 +55,21 @@ fn an_edit_on_a_full_disk_changes_nothing_and_works_once_there_is_room() {
     let printed = Run::of(world.program("unshare").args(["-Urm", "sh", "-c", script, LATHE])).succeeded();
     let states = "a.py\nb.py\nfiller\ndef one(): ...\nfrom a import one\ndef uno(): ...\nfrom a import uno\n";
     assert!(printed.ends_with(&format!("hint: free some disk space\n{states}")), "{printed}");
+}
+
+/// Like a network's, a ramfs is not among the file systems that lathe knows to be local.
+#[test]
+#[ignore = "needs user namespaces"]
+fn a_store_on_a_foreign_file_system_does_without_shared_memory() {
+    let world = World::new("");
+    world.text(&["memory", "record", "the first lesson"]);
+    let script = r#"set -e; cp -r ~/.local .; mount -t ramfs none ~; cp -r .local ~
+        for n in 1 2 3 4; do "$0" memory record "lesson $n" & done; wait; cp ~/.local/share/lathe/lessons.db .
+        "$0" --json memory stats >stats"#;
+    Run::of(world.program("unshare").args(["-Urm", "sh", "-c", script, LATHE])).succeeded();
+    assert_eq!(world.read("stats").parse::<serde_json::Value>().unwrap()["lessons"], 5);
+    let store = rusqlite::Connection::open(world.project.join("lessons.db")).unwrap();
+    assert_eq!(store.pragma_query_value(None, "journal_mode", |row| row.get::<_, String>(0)).unwrap(), "delete");
 }
 
 #[test]

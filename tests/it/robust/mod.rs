@@ -2,6 +2,7 @@
 
 mod fuzz;
 mod hostile;
+mod limits;
 mod machine;
 mod saved;
 

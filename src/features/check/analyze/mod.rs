@@ -78,10 +78,10 @@ impl Verb for Analyze {
         let limits: Limits = project.config()?.section()?;
         let target = project.confine(self.path.as_deref().unwrap_or_default())?;
         let (mut files, mut skipped) = files_in(&project, &target)?;
-        let changes = self
-            .since
-            .filter(|since| !since.is_empty())
-            .map(|since| Git::of_project(&project.root)?.changes_since(&since));
+        let changes = self.since.filter(|since| !since.is_empty()).map(|since| {
+            let git = Git::of_project(&project.root)?;
+            git.changes_since(&git.commit(&since)?)
+        });
         let changes: Option<HashMap<_, _>> =
             changes.transpose()?.map(|changes| changes.into_iter().map(|change| (change.path, change.hunks)).collect());
         if let Some(changes) = &changes {
