@@ -79,6 +79,8 @@ CODEBASES = {
     "rxjs": Codebase("npm:rxjs@7.8.2", "ts", oracles.typescript),
     "regex": Codebase("crate:regex-automata@0.4.19", "rs", oracles.rust_analyzer),
     "goldmark": Codebase("deb:golang-github-yuin-goldmark-dev", "go", oracles.gopls, "github.com/yuin/goldmark"),
+    "toml": Codebase("crate:toml_edit@0.22.27", "rs", oracles.rust_analyzer),
+    "compress": Codebase("deb:golang-github-klauspost-compress-dev", "go", oracles.gopls, "github.com/klauspost/compress"),
     "jshell": jdk_module("jdk.jshell"),
 }
 

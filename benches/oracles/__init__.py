@@ -10,6 +10,8 @@ from urllib.parse import unquote
 
 from harness import TOOLS, Command, conda, corpus, npm, run
 
+CFGS = ["debug_assertions", "tokio_unstable"]
+
 
 class Oracle(Protocol):
     def definitions(self, place: str) -> list[str]: ...
@@ -131,7 +133,8 @@ def typescript(root: Path) -> Oracle:
 def rust_analyzer(root: Path) -> Oracle:
     library = next(corpus("deb:rust-web-src").glob("usr/src/*/library"))
     options = {
-        "cargo": {"features": "all", "buildScripts": {"enable": False}, "sysrootSrc": str(library)},
+        # The default sets `miri`, behind which crates hide many of their tests.
+        "cargo": {"features": "all", "buildScripts": {"enable": False}, "sysrootSrc": str(library), "cfgs": CFGS},
         "procMacro": {"enable": False},
         "cachePriming": {"enable": False},
         "checkOnSave": False,

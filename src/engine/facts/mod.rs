@@ -20,6 +20,10 @@ pub const SEVERAL_BASES: &str = "(several bases)";
 
 /// An implicit member that marks what may be a module being passed on as a value.
 pub const ESCAPED: &str = "(escaped)";
+/// A definition that marks the top-level code, from its offset on, that runs only when its file is started as a program.
+pub const PROGRAM: &str = "(program)";
+/// A definition that marks where a method takes a member of its receiver by a computed name.
+pub const COMPUTED: &str = "(computed)";
 
 #[derive(Clone, Copy, Default)]
 pub struct Facts<'a> {
@@ -204,6 +208,16 @@ impl<'a> Facts<'a> {
         let sharing =
             started.iter().rev().take_while(|entry| Some(entry.start) == started.last().map(|last| last.start));
         sharing.chain(self.lineage(started.last()?)).find(|entry| entry.def == def)
+    }
+
+    /// The file's [`PROGRAM`].
+    pub fn program(&self) -> Option<DefId> {
+        self.defs_named(ScopeId::FILE, self.find_name(PROGRAM)?).first().copied()
+    }
+
+    /// The same, if an occurrence lies in it.
+    pub fn program_around(&self, id: ExprId) -> Option<DefId> {
+        self.program().filter(|&def| self.def(def).at <= self.expr(id).at && id < self.def(def).visible_from)
     }
 
     pub fn is_damaged_at(&self, offset: u32) -> bool {

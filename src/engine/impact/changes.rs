@@ -1,17 +1,52 @@
-//! From a git diff to the symbols that it touches, deleted ones included.
+//! From symbols, paths or a git diff to where the search starts, deleted code included.
 
 use std::ops::Range;
 
 use super::Impact;
 use crate::base::error::Result;
 use crate::base::text::Lines;
-use crate::engine::facts::{DefId, Facts, Outlined};
+use crate::engine::facts::{DefId, Facts, Op, Outlined, Role};
 use crate::engine::git::{Change, Git};
-use crate::engine::index::Source;
-use crate::engine::lang::file_name;
+use crate::engine::index::{FileId, GENERATED_FOLDER, GENERATED_PAGE, Source};
+use crate::engine::lang::{Language, file_name};
 use crate::engine::resolve::DefRef;
 
 impl Impact<'_, '_> {
+    pub fn add_symbol(&mut self, def: DefRef) {
+        let is_symbol = self.resolver.facts(def.file).outlined(def.id).is_some();
+        self.reach(
+            if is_symbol { def } else { self.resolver.around(def.file, self.resolver.def(def).at) },
+            None,
+            false,
+        );
+    }
+
+    /// Takes any part of a file, or of all files in a folder, to have changed.
+    pub fn add_path(&mut self, path: &str) {
+        for (file, entry) in self.resolver.snapshot.under(path) {
+            if entry.language().is_none() {
+                self.add_other_file(&entry.path);
+                continue;
+            }
+            let facts = self.resolver.facts(file);
+            let symbols = facts.outline.iter().filter(|entry| facts.is_symbol(entry)).map(|entry| entry.def);
+            symbols.chain([DefId::FILE]).for_each(|id| self.reach(DefRef { file, id }, None, false));
+        }
+    }
+
+    /// A manifest, data or anything else that code may read.
+    fn add_other_file(&mut self, path: &str) {
+        let name = file_name(path).to_lowercase();
+        let is_prose = name.ends_with(".rst")
+            || ["license", "authors", "changelog", "readme", ".gitignore"].iter().any(|start| name.starts_with(start));
+        if !(is_prose
+            || path == GENERATED_PAGE
+            || ["docs/", GENERATED_FOLDER].iter().any(|folder| path.starts_with(folder)))
+        {
+            self.give_up(format!("{path} changed, and lathe cannot tell what depends on it"));
+        }
+    }
+
     /// Adds all that differs between a revision and the work tree.
     pub fn add_changes_since(&mut self, revision: &str) -> Result<()> {
         let git = Git::of_project(&self.resolver.snapshot.root)?;
@@ -61,45 +96,40 @@ impl Impact<'_, '_> {
             match (survivor, entry) {
                 (Some(survivor), _) => self.reach(survivor, None, false),
                 (None, Some(entry)) => {
-                    self.add_mentions(old_facts.def_name(entry.def));
+                    let name = old_facts.def_name(entry.def);
+
                     // Its class now inherits or lacks it.
-                    let outer = old_facts.parent(entry).map(|outer| old_facts.def_name(outer.def));
-                    outer
-                        .filter(|_| old_facts.def_name(entry.def).starts_with("__"))
-                        .inspect(|outer| self.add_mentions(outer));
+                    let is_special = name == language.rules.constructor || (language.editing.is_special)(name, true);
+                    let class = old_facts.parent(entry).filter(|_| is_special);
+                    for name in class.map(|class| old_facts.def_name(class.def)).into_iter().chain([name]) {
+                        self.add_mentions(name, snapshot.mentioning(name), None);
+                    }
                 }
                 (None, None) => {}
             }
         }
         if file.is_none() {
-            self.add_importers_of_deleted(&change.path);
+            self.add_importers_of_deleted(&change.path, language);
         }
         Ok(())
     }
 
-    /// What is gone cannot be resolved, so every place that spells its name counts.
-    fn add_mentions(&mut self, name: &str) {
+    /// Takes every use of a name in some files to be affected, as for what is gone and so cannot be resolved.
+    pub(super) fn add_mentions(&mut self, name: &str, files: Vec<FileId>, cause: Option<usize>) {
         let resolver = self.resolver;
-        for file in resolver.snapshot.mentioning(name) {
+        for file in files {
             let (facts, name) = (resolver.facts(file), resolver.facts(file).find_name(name));
             let uses = facts.exprs.iter().filter(|expr| expr.is_occurrence() && Some(expr.name()) == name);
-            uses.for_each(|expr| self.reach(resolver.around(file, expr.at), None, true));
+            uses.for_each(|expr| self.reach(resolver.around(file, expr.at), cause, true));
         }
     }
 
-    fn add_importers_of_deleted(&mut self, path: &str) {
-        let stem = file_name(path).split('.').next().unwrap_or_default();
-        let is_folders = ["__init__", "index", "mod"].contains(&stem);
-        let word = if is_folders { file_name(crate::engine::lang::folder_of(path)) } else { stem };
+    fn add_importers_of_deleted(&mut self, path: &str, language: &Language) {
+        let module = language.rules.module_name(path);
         for (file, ..) in self.resolver.snapshot.sources("") {
             let facts = self.resolver.facts(file);
-            let modules = facts.exprs.iter().filter(|expr| {
-                expr.op() == crate::engine::facts::Op::Module || expr.role() == crate::engine::facts::Role::Import
-            });
-            if modules
-                .map(|expr| facts.name(expr.name()))
-                .any(|specifier| specifier.split(['.', '/', ' ']).any(|part| part == word))
-            {
+            let imports = facts.exprs.iter().filter(|expr| expr.op() == Op::Module || expr.role() == Role::Import);
+            if imports.flat_map(|expr| facts.name(expr.name()).split(['.', '/', ' '])).any(|part| part == module) {
                 self.reach(DefRef { file, id: DefId::FILE }, None, true);
             }
         }

@@ -25,7 +25,7 @@ use self::listing::{Content, Entry, Listing};
 pub use self::segment::Key;
 use self::settings::IndexSettings;
 pub use self::settings::{GENERATED_FOLDER, GENERATED_PAGE};
-pub use self::snapshot::{File, FileId, Skipped, Snapshot};
+pub use self::snapshot::{FileId, Skipped, Snapshot};
 pub use self::source::Source;
 use self::store::Store;
 pub use self::symbols::{Sketch, Symbols};

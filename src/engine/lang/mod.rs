@@ -169,7 +169,7 @@ impl Language {
             let mut builder = Builder::new(text);
             (self.extract)(&mut builder, syntax.root());
             builder.sweep(syntax.root());
-            builder.finish(&syntax.errors, self.rules.overloads)
+            builder.finish(&syntax.errors, self.rules.overloads || self.rules.exact_arity)
         });
         extracted.map_err(|_| "a fault in lathe stopped its reading; please report it")
     }

@@ -23,6 +23,8 @@ pub struct Rules {
     pub manifests: &'static [&'static str],
     /// Where an import's specifier leads from a file.
     pub module: fn(&dyn Workspace, from: &str, specifier: &str) -> Place,
+    /// The folder from which all files share what [`Rules::module`] says, but for specifiers that start with a dot.
+    pub import_base: for<'p> fn(&dyn Workspace, from: &'p str) -> &'p str,
     /// The module that is reached as a member of another, given as its file or folder.
     pub submodule: fn(&dyn Workspace, parent: &str, name: &str) -> Option<Place>,
     /// The module whose top-level names a file sees without importing them, given the package that the file declares.
@@ -37,6 +39,20 @@ pub struct Rules {
     pub runs_first: fn(&dyn Workspace, path: &str) -> Option<String>,
     /// Built-in functions that reach code by a name computed at run time.
     pub reflection: &'static [&'static str],
+    /// The stems of the files that stand for their folder.
+    pub folder_modules: &'static [&'static str],
+    /// Whether other files can import a package of this name.
+    pub is_importable: fn(package: &str) -> bool,
+    /// The function at which a program starts.
+    pub entry_point: &'static str,
+    /// Functions that run while a file loads, even as members of a class.
+    pub load_hooks: &'static [&'static str],
+    /// Decorators that hand their function to no one.
+    pub plain_decorators: &'static [&'static str],
+    /// Whether a file's path alone says that it is run as a program.
+    pub is_program: fn(path: &str) -> bool,
+    /// Names by which code starts a program, or runs a file that it does not import.
+    pub launchers: &'static [&'static str],
     /// Whether a file holds tests.
     pub is_test: fn(path: &str) -> bool,
     /// Whether a file applies to all tests in and below its folder.
@@ -49,6 +65,10 @@ pub struct Rules {
     pub deref: &'static str,
     /// The members by which a project's own types answer to [`ELEMENT`] and its kin.
     pub operators: &'static [(&'static str, &'static str)],
+    /// Any file may hold tests.
+    pub inline_tests: bool,
+    /// A call has as many arguments as its function has parameters. A lone `ExprId::ANY` stands for any number.
+    pub exact_arity: bool,
     /// Every visible name is seen by the extractor, so one that nothing defines is built in.
     pub closed: bool,
     /// A definition replaces the earlier ones of its name in the scope.
@@ -79,6 +99,7 @@ impl Rules {
         prelude: "",
         manifests: &[],
         module: |_, _, specifier| Place::Namespace(specifier.into()),
+        import_base: |_, from| folder_of(from),
         submodule: |_, _, _| None,
         surroundings: |_, package| Some(Place::Namespace(package.into())),
         unbound: |_, _, _| None,
@@ -86,12 +107,21 @@ impl Rules {
         admits_member: |_, _| true,
         runs_first: |_, _| None,
         reflection: &[],
+        folder_modules: &[],
+        is_importable: |_| true,
+        entry_point: "main",
+        load_hooks: &[],
+        plain_decorators: &[],
+        is_program: |_| false,
+        launchers: &["exec", "popen", "system", "Process", "ProcessBuilder"],
         is_test: is_in_test_folder,
         is_test_setup: |_| false,
         constructor: "",
         call_operator: "",
         deref: "",
         operators: &[],
+        inline_tests: false,
+        exact_arity: false,
         closed: false,
         rebinds: false,
         open_namespaces: true,
@@ -104,6 +134,12 @@ impl Rules {
         embedding: false,
         sealed_modules: false,
     };
+
+    /// The last word of the imports that lead to a file.
+    pub fn module_name<'p>(&self, path: &'p str) -> &'p str {
+        let stem = file_name(path).split('.').next().unwrap_or_default();
+        if self.folder_modules.contains(&stem) { file_name(folder_of(path)) } else { stem }
+    }
 }
 
 pub(super) fn is_in_test_folder(path: &str) -> bool {

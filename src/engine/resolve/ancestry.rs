@@ -16,6 +16,13 @@ pub(super) struct Ancestry<'s> {
     pub has_unknown_base: bool,
 }
 
+/// The same without type arguments, which resolvers can share.
+pub(super) struct Lineage {
+    pub classes: Vec<DefRef>,
+    /// Whether some base is unknown.
+    pub is_open: bool,
+}
+
 const MAX_ANCESTORS: usize = 100;
 
 impl<'s> Resolver<'s> {
@@ -96,7 +103,7 @@ impl<'s> Resolver<'s> {
     }
 
     /// The ancestors of each class that has several bases. Every query about a method needs them, so they are shared.
-    pub(super) fn joined_lineages(&self, like: FileId) -> Arc<Vec<Vec<DefRef>>> {
+    pub(super) fn joined_lineages(&self, like: FileId) -> Arc<Vec<Lineage>> {
         let in_file = |file: FileId| {
             let facts = self.facts(file);
             let has_several = move |bases: Expr| bases.op() == Op::Tuple && facts.list(bases).len() > 1;
@@ -104,9 +111,9 @@ impl<'s> Resolver<'s> {
                 .scopes
                 .iter()
                 .filter(move |scope| scope.kind() == ScopeKind::Class && has_several(facts.expr(scope.bases)));
-            joining.map(move |scope| {
-                self.ancestry(DefRef { file, id: scope.owner }).classes.iter().map(|(class, _)| *class).collect()
-            })
+            joining
+                .map(move |scope| DefRef { file, id: scope.owner })
+                .map(|class| Lineage { classes: self.lineage(class), is_open: self.ancestry(class).has_unknown_base })
         };
         let collect = || Ok(self.mentioning(SEVERAL_BASES, like).into_iter().flat_map(in_file).collect());
         self.snapshot.remember(format!("lineages of {}", self.rules(like).family), collect).unwrap_or_default()

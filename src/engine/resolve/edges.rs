@@ -1,12 +1,10 @@
-//! The graph of symbols and files, an edge at a time. None of it is stored.
+//! The graph of symbols, an edge at a time. None of it is stored.
 
-use rayon::prelude::*;
-use rustc_hash::FxHashSet;
-
+use super::ancestry::Lineage;
+use super::types::Ty;
 use super::{DefRef, Hit, Resolver, SiteKind, Target};
-use crate::engine::facts::{DefId, ExprId, Kind, Op, Role, ScopeId};
-use crate::engine::index::{FileId, Snapshot};
-use crate::engine::lang::{Place, folder_of};
+use crate::engine::facts::{DefId, ExprId, Flags, Kind, Op};
+use crate::engine::index::FileId;
 
 /// A use that links two symbols.
 #[derive(Clone, Copy)]
@@ -39,6 +37,30 @@ impl<'s> Resolver<'s> {
             is_possible,
         };
         hits.filter(|(hit, _)| hit.expr.is_some()).map(edge).collect()
+    }
+
+    /// Whether a use of a method's family can run this very method, and not just a sibling of it.
+    pub fn can_run(&self, method: DefRef, hit: &Hit) -> bool {
+        let (meaning, facts) = (self.meaning(hit.file, hit.expr), self.facts(hit.file));
+        let Some(class) = self.owner(method).filter(|&class| self.kind(class) == Kind::Class) else { return true };
+        let is_named =
+            |def: DefRef| self.owner(def).is_none_or(|owner| owner == class || self.kind(owner) != Kind::Class);
+        if meaning.unsure || meaning.found.is_empty() || meaning.defs().any(is_named) {
+            return true;
+        }
+        let expr = facts.expr(hit.expr);
+        let receiver = if expr.op() == Op::Member { self.infer(hit.file, expr.operand()) } else { Ty::Unknown };
+        let is_above = |above: DefRef| {
+            let joins = |joined: &Lineage| joined.classes.contains(&above) && joined.classes.contains(&class);
+            self.inherits(class, above) || self.joined_lineages(hit.file).iter().any(joins)
+        };
+        receiver.alternatives().iter().any(|receiver| match receiver {
+            Ty::Instance(own, _) | Ty::Parameter(own) if self.kind(*own) == Kind::Class => {
+                self.def(*own).is(Flags::DECLARATION) || is_above(*own)
+            }
+            Ty::Super(own) => !self.inherits(class, *own) && is_above(*own),
+            _ => true,
+        })
     }
 
     /// The symbols that a symbol or whole file uses, and the calls in it whose callee is unknown.
@@ -78,8 +100,13 @@ impl<'s> Resolver<'s> {
 
     /// A class's direct bases, or the type and trait of an `impl`, where the project defines them.
     pub fn parents(&self, class: DefRef) -> Vec<DefRef> {
-        let super::types::Ty::Tuple(bases) = self.bases(class) else { return Vec::new() };
+        let Ty::Tuple(bases) = self.bases(class) else { return Vec::new() };
         bases.iter().filter_map(|base| self.project_class(base)).collect()
+    }
+
+    /// A class and all above it.
+    pub fn lineage(&self, class: DefRef) -> Vec<DefRef> {
+        self.ancestry(class).classes.iter().map(|(class, _)| *class).collect()
     }
 
     /// The type that an `impl` is for.
@@ -87,100 +114,12 @@ impl<'s> Resolver<'s> {
         self.project_class(&self.receiver_in(block))
     }
 
-    fn project_class(&self, value: &super::types::Ty<'s>) -> Option<DefRef> {
-        let class = |value: &_| if let super::types::Ty::Instance(class, _) = value { Some(*class) } else { None };
+    fn project_class(&self, value: &Ty<'s>) -> Option<DefRef> {
+        let class = |value: &_| if let Ty::Instance(class, _) = value { Some(*class) } else { None };
         value
             .alternatives()
             .iter()
             .filter_map(class)
             .find(|class| !self.is_prelude(class.file) && !self.name(*class).is_empty())
     }
-
-    /// What a file takes from other files: whole modules, and top-level definitions.
-    pub fn dependencies(&self, file: FileId) -> Vec<DefRef> {
-        let (facts, rules, path) = (self.facts(file), self.rules(file), self.path(file));
-        let whole = |path: &str| self.indexed(path).map(|file| DefRef { file, id: DefId::FILE });
-        let imports: FxHashSet<_> =
-            facts.defs.iter().filter(|def| def.kind() == Kind::Import).map(|def| def.name).collect();
-        let sees_others = (rules.surroundings)(path, facts.def_name(DefId::FILE)).is_some();
-        let (mut found, mut seen) = (
-            Vec::from_iter((rules.runs_first)(&self.workspace, path).and_then(|first| whole(&first))),
-            FxHashSet::default(),
-        );
-        for (expr, id) in facts.exprs.iter().zip((0..).map(ExprId)) {
-            let outer = facts.expr(if expr.op() == Op::Member { expr.operand() } else { ExprId::NONE });
-            let may_leave_file = match expr.op() {
-                Op::Module => true,
-                Op::Member => {
-                    expr.role() == Role::Import
-                        || outer.op() == Op::Module
-                        || outer.op() == Op::Name && imports.contains(&outer.name())
-                        || rules.sealed_modules && outer.role() == Role::Type
-                }
-                Op::Name => {
-                    expr.is_occurrence()
-                        && (sees_others
-                            || !facts.defs_named(ScopeId::FILE, expr.name()).is_empty()
-                                && imports.contains(&expr.name())
-                            || rules.sealed_modules && expr.role() != Role::Read)
-                }
-                Op::Text => expr.operand().is_some(),
-                _ => false,
-            };
-            if may_leave_file
-                && seen.insert((
-                    expr.op() == Op::Name,
-                    expr.name(),
-                    outer.has_name().then(|| outer.name()),
-                    expr.op() == Op::Text,
-                ))
-            {
-                let meaning = self.meaning(file, id);
-                found.extend(meaning.defs().filter(|&def| !self.is_prelude(def.file)));
-                for place in meaning.places() {
-                    match place {
-                        Place::File(module) => found.extend(whole(module)),
-                        Place::Package(folder, _) => found.extend(
-                            self.snapshot
-                                .sources(folder)
-                                .filter(|(_, file, language)| {
-                                    folder_of(&file.path) == &**folder && !(language.rules.is_test)(&file.path)
-                                })
-                                .filter_map(|(_, file, _)| whole(&file.path)),
-                        ),
-                        _ => {}
-                    }
-                }
-            }
-        }
-        found.retain(|def| def.file != file);
-        found.sort_unstable();
-        found.dedup();
-        found
-    }
-}
-
-/// [`Resolver::dependencies`] of many files, in parallel.
-pub fn dependencies_of(snapshot: &Snapshot, files: &[FileId]) -> Vec<Vec<DefRef>> {
-    /// Neighbouring files import the same things, so each resolver takes a long run of them.
-    const RUN: usize = 400;
-    let runs = files.par_chunks(RUN).map(|run| {
-        let resolver = Resolver::new(snapshot);
-        run.iter().map(|&file| resolver.dependencies(file)).collect::<Vec<_>>()
-    });
-    runs.flatten().collect()
-}
-
-/// For every file, the files that it depends on directly.
-pub fn file_graph(snapshot: &Snapshot) -> std::sync::Arc<Vec<Vec<FileId>>> {
-    let build = || {
-        let files: Vec<_> = snapshot.sources("").map(|(file, ..)| file).collect();
-        let mut graph = vec![Vec::new(); snapshot.file_count()];
-        for (file, dependencies) in files.iter().zip(dependencies_of(snapshot, &files)) {
-            graph[file.0 as usize] =
-                dependencies.chunk_by(|left, right| left.file == right.file).map(|same| same[0].file).collect();
-        }
-        Ok(graph)
-    };
-    snapshot.remember("file graph".to_owned(), build).unwrap_or_default()
 }

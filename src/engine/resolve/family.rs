@@ -232,8 +232,8 @@ impl<'s> Resolver<'s> {
             let lineages = self.joined_lineages(primary.file);
             let joining = lineages
                 .iter()
-                .filter(|lineage| lineage.iter().filter(|class| owners.contains(class)).nth(1).is_some());
-            groups.extend(joining.map(|lineage| members_of(&mut lineage.iter().copied())));
+                .filter(|lineage| lineage.classes.iter().filter(|class| owners.contains(class)).nth(1).is_some());
+            groups.extend(joining.map(|lineage| members_of(&mut lineage.classes.iter().copied())));
             spread(&mut target.defs, &mut groups);
         }
         if rules.structural && rules.dynamic {

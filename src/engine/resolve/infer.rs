@@ -196,8 +196,10 @@ impl<'s> Resolver<'s> {
         class.map(|class| {
             let Ty::Instance(def, _) = class else { return class.clone() };
             let whole = variant.and_then(|variant| self.owner(variant)).unwrap_or(*def);
-            let env = value.alternatives().iter().find_map(|value| self.seen_as(value, whole));
-            env.map_or_else(|| class.clone(), |env| Ty::Instance(*def, env))
+            let envs = value.alternatives().iter().filter_map(|value| self.seen_as(value, whole));
+            Some(Ty::union(envs.map(|env| Ty::Instance(*def, env))))
+                .filter(|it| *it != Ty::Null)
+                .unwrap_or(class.clone())
         })
     }
 }

@@ -78,8 +78,11 @@ impl<'s> Resolver<'s> {
                     && !(is_member && (is_in_function || rules.implicit_receiver))
                     && is_defined_yet
             };
-            let mut defs: Vec<_> =
-                name.map_or(&[][..], |name| facts.defs_named(scope, name)).iter().copied().filter(is_visible).collect();
+            let namesakes = name.map_or(&[][..], |name| facts.defs_named(scope, name));
+            if let Some(crowded) = Meaning::crowded(namesakes.len()) {
+                return crowded;
+            }
+            let mut defs: Vec<_> = namesakes.iter().copied().filter(is_visible).collect();
             // A closure may run at any time; other functions run once their module has.
             if !is_in_function
                 || record.kind() != ScopeKind::Function
@@ -145,6 +148,9 @@ impl<'s> Resolver<'s> {
 
     /// Turns definitions into a meaning: imports are followed, and what the role cannot mean is dropped.
     pub(super) fn follow(&self, file: FileId, defs: &[DefId], query: Query<'s>) -> Meaning<'s> {
+        if let Some(crowded) = Meaning::crowded(defs.len()) {
+            return crowded;
+        }
         let (facts, mut meaning) = (self.facts(file), Meaning::default());
         // In `mod a; use self::a::a;` the path's `a` is the module, and must not wait for the import.
         let is_module = query.role == Role::Type && defs.iter().any(|&id| facts.def(id).kind() == Kind::Module);

@@ -23,6 +23,8 @@ pub struct Meaning<'s> {
     pub aliased: bool,
     /// Nothing defines the name.
     pub unbound: bool,
+    /// Its scope has too many definitions of the name to look at, so it may mean anything of that name.
+    pub crowded: bool,
     /// It is a member of a library's type, which a project's type may extend or implement.
     pub overridable: bool,
 }
@@ -38,6 +40,12 @@ pub(super) struct Found<'s> {
 impl<'s> Meaning<'s> {
     pub(super) fn unsure() -> Meaning<'s> {
         Meaning { unsure: true, ..Meaning::default() }
+    }
+
+    /// The answer for a scope with so many definitions of the name, if they are too many.
+    pub(super) fn crowded(definitions: usize) -> Option<Meaning<'s>> {
+        const MAX_NAMESAKES: usize = 500;
+        (definitions > MAX_NAMESAKES).then(|| Meaning { crowded: true, ..Meaning::unsure() })
     }
 
     pub(super) fn of(other: Ty<'s>) -> Meaning<'s> {
@@ -65,6 +73,7 @@ impl<'s> Meaning<'s> {
         self.ambiguous |= other.ambiguous;
         self.aliased |= other.aliased;
         self.unbound |= other.unbound;
+        self.crowded |= other.crowded;
         self.overridable |= other.overridable;
     }
 }

@@ -211,7 +211,9 @@ impl<'s> Resolver<'s> {
                 meaning.absorb(self.extension(&Ty::Instance(*ancestor, env()), query, is_bound, false));
             }
             let may_overload_more = rules.overloads && meaning.defs().all(|def| self.kind(def) == Kind::Method);
-            if !meaning.is_empty() && !may_overload_more {
+            if meaning.crowded {
+                return meaning;
+            } else if !meaning.is_empty() && !may_overload_more {
                 break;
             }
         }

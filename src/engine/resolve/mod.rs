@@ -6,6 +6,7 @@
 
 mod ancestry;
 mod calls;
+mod dependencies;
 mod edges;
 mod extensions;
 mod family;
@@ -16,6 +17,7 @@ mod members;
 mod modules;
 mod naming;
 mod overloads;
+mod possible;
 mod references;
 mod renaming;
 mod site;
@@ -28,7 +30,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-pub use self::edges::{Edge, dependencies_of, file_graph};
+pub use self::dependencies::{FileGraph, dependencies_of};
+pub use self::edges::Edge;
 pub use self::family::Target;
 pub use self::meaning::Meaning;
 pub use self::references::Hit;

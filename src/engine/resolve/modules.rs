@@ -168,7 +168,9 @@ impl<'s> Resolver<'s> {
             let is_inside = match place {
                 Place::Package(folder, name) => {
                     folder_of(self.path(def.file)) == &**folder
-                        && name.as_ref().map_or(!namespace.ends_with("_test"), |name| **name == **namespace)
+                        && name
+                            .as_ref()
+                            .map_or((self.rules(def.file).is_importable)(namespace), |name| **name == **namespace)
                 }
                 Place::Namespace(name) => **name == **namespace,
                 _ => false,

@@ -2,13 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
-use super::meaning::Query;
-use super::types::Ty;
 use super::{DefRef, Meaning, Resolver, SiteKind, Target};
 use crate::base::text;
-use crate::engine::facts::{DefId, ESCAPED, Expr, ExprId, Flags, Kind, Op, Role, ScopeKind};
+use crate::engine::facts::{DefId, ExprId, Flags, Kind, Op, Role, ScopeKind};
 use crate::engine::index::{FileId, Skipped};
-use crate::engine::lang::{MAX_SOURCE_BYTES, Place, file_name, folder_of};
+use crate::engine::lang::MAX_SOURCE_BYTES;
 
 /// A place where a name is spelled.
 #[derive(Debug, Clone, Copy)]
@@ -134,7 +132,7 @@ impl<'s> Resolver<'s> {
                     def.kind() == Kind::Constructor && self.owner(at).is_some_and(|class| target.defs.contains(&class));
                 if target.defs.contains(&at) || is_its_constructor {
                     references.resolved.push(hit(def.at, kind, ExprId::NONE, false));
-                } else if target.lookalikes.contains(&at) {
+                } else if target.lookalikes.contains(&at) || self.wraps_import(at, target) {
                     references.possible.push(hit(def.at, kind, ExprId::NONE, false));
                 }
             }
@@ -155,16 +153,29 @@ impl<'s> Resolver<'s> {
         if self.is_constructor(target.primary) && meaning.defs().any(|def| self.kind(def).is_class()) {
             return self.construction(target, file, id);
         }
-        let is_overridden = meaning.overridable && target.has_library_base;
+        // An associated type's family has the traits that lathe knows.
+        let is_other_type = self.kind(target.primary) == Kind::Type && !meaning.found.is_empty();
+        let is_overridden = meaning.overridable && target.has_library_base && !is_other_type;
         let is_unseen = meaning.unbound && !self.rules(file).closed;
         let is_open = meaning.unsure || is_unseen || self.facts(file).is_damaged_at(expr.at);
-        if is_overridden
-            || meaning.defs().any(|def| target.lookalikes.contains(&def))
-            || is_open && self.could_mean(target, file, expr)
-        {
-            return Verdict::Possible;
+        let is_related = |def: DefRef| target.lookalikes.contains(&def) || self.wraps_import(def, target);
+        let may_be_ours = is_overridden || is_open && self.could_mean(target, file, expr);
+        match meaning.crowded || meaning.defs().any(is_related) || may_be_ours && !self.is_excluded(target, file, id) {
+            true => Verdict::Possible,
+            false => Verdict::RuledOut,
         }
-        Verdict::RuledOut
+    }
+
+    /// Whether a variable replaces an import of the target under the same name, as in `load = cache(load)`.
+    fn wraps_import(&self, variable: DefRef, target: &Target<'s>) -> bool {
+        let (facts, own) = (self.facts(variable.file), self.def(variable));
+        let imports_target = |&id: &DefId| {
+            facts.def(id).kind() == Kind::Import
+                && self.meaning(variable.file, facts.def(id).value).defs().any(|def| target.defs.contains(&def))
+        };
+        self.rules(variable.file).rebinds
+            && own.kind().is_variable()
+            && facts.defs_named(own.scope, own.name).iter().any(imports_target)
     }
 
     /// Whether a use of a class's name runs the constructor that is the target.
@@ -180,144 +191,6 @@ impl<'s> Resolver<'s> {
             ours if ours == chosen.len() && ours > 0 => Verdict::Resolved,
             _ => Verdict::Possible,
         }
-    }
-
-    /// Whether an occurrence that could not be worked out has a form that can name the target at all.
-    fn could_mean(&self, target: &Target<'s>, file: FileId, expr: Expr) -> bool {
-        let (primary, rules, facts) = (target.primary, self.rules(file), self.facts(file));
-        let is_attached = self.def(primary).flags.contains(Flags::MEMBER_ONLY | Flags::STATIC);
-        let (kind, is_member) = (self.kind(primary), is_attached || self.owner(primary).is_some());
-        let is_top_level = self.facts(primary.file).scope(self.def(primary).scope).kind() == ScopeKind::Module;
-        let is_reachable = file == primary.file || !self.def(primary).is(Flags::PRIVATE);
-        if facts.is_damaged_at(expr.at) || expr.op() == Op::Stray {
-            return is_member || is_top_level && is_reachable || file == primary.file;
-        }
-        match expr.op() {
-            Op::Keyword => {
-                kind == Kind::Parameter && self.could_call(target, file, expr.operand()) || kind == Kind::Field
-            }
-            Op::Name => {
-                (is_top_level && is_reachable || is_member && (rules.implicit_receiver || kind == Kind::Variant))
-                    && (rules.admits)(expr.role(), kind)
-            }
-            Op::Text if is_member => true,
-            // A lone word reaches a module's function only from code that has hold of that module.
-            Op::Text => {
-                is_top_level && is_reachable && (expr.operand().is_some() || self.knows_module(file, primary.file))
-            }
-            _ if is_member && self.lacks_receiver(primary) => self.is_path(file, expr.operand()),
-            _ if is_member => {
-                (rules.admits_member)(expr.role(), kind) || kind != Kind::Field && self.is_path(file, expr.operand())
-            }
-            _ if !is_top_level || !is_reachable => false,
-            _ if rules.dynamic
-                && rules.closed
-                && expr.role() != Role::Text
-                && !self.is_path(file, expr.operand())
-                && !self.escapes(target) =>
-            {
-                false
-            }
-            // Where modules are no values, only a path that was not understood can lead into one.
-            _ if !rules.dynamic => {
-                self.is_path(file, expr.operand()) && !matches!(self.infer(file, expr.operand()), Ty::Type(_))
-            }
-            _ => {
-                !matches!(
-                    self.infer(file, expr.operand()),
-                    Ty::Instance(..) | Ty::Parameter(_) | Ty::Super(_) | Ty::Type(_)
-                ) || self.is_literal_object(file, expr.operand())
-            }
-        }
-    }
-
-    /// Whether a method can only be called through its type, where methods name their receiver.
-    fn lacks_receiver(&self, def: DefRef) -> bool {
-        let has_receiver =
-            self.inside(def, Kind::Parameter).first().is_some_and(|&first| self.def(first).is(Flags::RECEIVER));
-        self.rules(def.file).sealed_modules && self.kind(def) == Kind::Method && !has_receiver
-    }
-
-    fn escapes(&self, target: &Target<'s>) -> bool {
-        let (file, package) = (target.primary.file, self.facts(target.primary.file).def_name(DefId::FILE));
-        let is_global = package.is_empty() && (self.rules(file).surroundings)(self.path(file), package).is_some();
-        let escapes_in = |file: FileId| {
-            let (facts, marker) = (self.facts(file), self.facts(file).find_name(ESCAPED));
-            facts.exprs.iter().filter(|expr| expr.op() == Op::Member && Some(expr.name()) == marker).any(|marked| {
-                let module = self.infer(file, marked.operand());
-                let query = Query { name: target.name, role: Role::Import, from: file };
-                let has_it = || self.member(&module, query).defs().any(|def| target.defs.contains(&def));
-                marked.operand() == ExprId::ANY
-                    || matches!(module, Ty::Module(_) | Ty::Container(_))
-                        && (has_it() || self.rules(file).rebinds && self.is_above(&module, target.primary.file))
-            })
-        };
-        *target
-            .escapes
-            .get_or_init(|| is_global || self.mentioning(ESCAPED, target.primary.file).into_iter().any(escapes_in))
-    }
-
-    /// Whether a module is a package that holds a file, which can then be reached from it.
-    fn is_above(&self, module: &Ty<'s>, file: FileId) -> bool {
-        let Ty::Module(Place::File(path) | Place::Folder(path)) = module else { return false };
-        let is_package = !matches!(module, Ty::Module(Place::File(_))) || file_name(path).starts_with("__");
-        is_package
-            && self.path(file).starts_with(if self.snapshot.find(path).is_some() { folder_of(path) } else { path })
-    }
-
-    fn is_literal_object(&self, file: FileId, receiver: ExprId) -> bool {
-        matches!(self.infer(file, receiver), Ty::Instance(class, _) if self.name(class).is_empty())
-    }
-
-    /// Whether a call may run the function that has the target as a parameter.
-    fn could_call(&self, target: &Target<'s>, file: FileId, call: ExprId) -> bool {
-        let facts = self.facts(file);
-        let callee = facts.expr(call).operand();
-        let owners: Vec<_> = target
-            .defs
-            .iter()
-            .map(|&def| DefRef { id: self.facts(def.file).scope(self.def(def).scope).owner, ..def })
-            .collect();
-        let is_named = facts.expr(callee).has_name()
-            && owners.iter().any(|&function| self.name(function) == facts.name(facts.expr(callee).name()));
-        // A function that is handed on, or that takes `**kwargs`, may be called by any name.
-        is_named
-            || !matches!(self.infer(file, callee), Ty::Outside(..)) && facts.expr(callee).op() != Op::Member
-            || self.callable(&self.infer(file, callee)).is_some()
-    }
-
-    fn is_path(&self, file: FileId, receiver: ExprId) -> bool {
-        let expr = self.facts(file).expr(receiver);
-        let is_module =
-            self.infer(file, receiver).alternatives().iter().any(|ty| matches!(ty, Ty::Module(_) | Ty::Container(_)));
-        let is_unknown_name = matches!(expr.op(), Op::Name | Op::Member)
-            && self.meaning(file, receiver).found.is_empty()
-            && (expr.op() == Op::Name && expr.is_occurrence() || expr.role() == Role::Type);
-        is_module
-            || is_unknown_name
-            || expr.role() == Role::Type
-            || expr.op() == Op::Module
-            || !self.rules(file).closed && !self.rules(file).sealed_modules
-    }
-
-    /// Whether a file is, or names, the module that another file makes up.
-    fn knows_module(&self, file: FileId, module: FileId) -> bool {
-        let path = self.path(module);
-        let stem = file_name(path).split('.').next().unwrap_or_default();
-        let name = if stem.starts_with("__") || stem == "index" { file_name(folder_of(path)) } else { stem };
-        let facts = self.facts(file);
-        let is_held = |expr: &Expr| expr.is_occurrence() && expr.op() != Op::Keyword;
-        let holds = |name| {
-            facts.exprs.iter().zip(0..).any(|(expr, id)| {
-                expr.name() == name
-                    && is_held(expr)
-                    && self
-                        .meaning(file, ExprId(id))
-                        .places()
-                        .any(|place| matches!(place, Place::File(own) if **own == *path))
-            })
-        };
-        file == module || facts.find_name(name).is_some_and(holds)
     }
 
     /// Every occurrence of a name that the project does not define. Those that mean a local or the like are ruled out.

@@ -11,18 +11,23 @@ use crate::engine::lang::{Place, Rules, Workspace, file_name, folder_of};
 
 pub struct Files<'s> {
     snapshot: &'s Snapshot,
-    /// By family, folder and specifier.
+    /// Each file's [`Rules::import_base`].
+    bases: RefCell<FxHashMap<&'s str, &'s str>>,
+    /// By family, base and specifier.
     places: RefCell<FxHashMap<(&'static str, &'s str, &'s str), Place>>,
 }
 
 impl<'s> Files<'s> {
     pub(super) fn new(snapshot: &'s Snapshot) -> Files<'s> {
-        Files { snapshot, places: RefCell::default() }
+        Files { snapshot, bases: RefCell::default(), places: RefCell::default() }
     }
 
     pub(super) fn place(&self, rules: &'static Rules, from: &'s str, specifier: &'s str) -> Place {
-        // Where modules nest, a specifier is relative to the file and not just to its folder.
-        let key = (rules.family, if rules.sealed_modules { from } else { folder_of(from) }, specifier);
+        let base = match specifier.starts_with('.') {
+            true => folder_of(from),
+            false => *self.bases.borrow_mut().entry(from).or_insert_with(|| (rules.import_base)(self, from)),
+        };
+        let key = (rules.family, base, specifier);
         let known = self.places.borrow().get(&key).cloned();
         known.unwrap_or_else(|| {
             self.places.borrow_mut().entry(key).or_insert_with(|| (rules.module)(self, from, specifier)).clone()

@@ -26,7 +26,8 @@ fn affected(checkout: &Path, base: &str, task: &Task) -> Result<(Vec<String>, St
         let resolver = Resolver::new(snapshot);
         let mut impact = Impact::new(&resolver);
         impact.add_changes_since(base)?;
-        impact.spread(task)?;
+        // Beside a run of the suite, any search is quick.
+        impact.spread(task, usize::MAX)?;
         let tests: Vec<_> = impact.tests().iter().map(|(path, _)| path.to_string()).collect();
         Ok(match impact.doubt {
             Some(doubt) => (Vec::new(), doubt),

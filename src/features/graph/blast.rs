@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
 use crate::base::text::count;
-use crate::engine::impact::Impact;
+use crate::engine::impact::{Impact, patience};
 use crate::engine::resolve::Resolver;
 use crate::engine::symbols::Symbol;
 use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
@@ -23,7 +23,13 @@ pub struct Blast {
     /// A git ref to compare with.
     #[arg(long, value_name = "REF")]
     since: Option<String>,
+    /// List symbols up to this many uses away. A tool's text gives 1 unless told, and anything else all.
+    #[arg(long, value_name = "N")]
+    depth: Option<usize>,
 }
+
+/// Stands in a chain for links that are left out.
+const GAP: &str = "…";
 
 #[derive(Serialize)]
 pub struct Radius {
@@ -32,10 +38,14 @@ pub struct Radius {
     reason: Option<String>,
     tests: Vec<Arc<str>>,
     /// For each test that was reached, the way from it to the change.
-    test_chains: BTreeMap<Arc<str>, Vec<String>>,
+    test_chains: BTreeMap<Arc<str>, Vec<Arc<str>>>,
     symbols: Vec<AffectedSymbol>,
-    /// Whether more symbols are affected than are listed.
+    /// How many symbols were reached, at any depth.
+    reached: usize,
+    /// Whether more symbols are affected than were reached.
     truncated: bool,
+    #[serde(skip)]
+    has_depth: bool,
 }
 
 #[derive(Serialize)]
@@ -43,8 +53,10 @@ struct AffectedSymbol {
     #[serde(flatten)]
     symbol: Symbol,
     possible: bool,
+    /// How many uses away from the change it is.
+    distance: usize,
     /// The way from it to the change, itself first.
-    chain: Vec<String>,
+    chain: Vec<Arc<str>>,
 }
 
 impl Verb for Blast {
@@ -67,26 +79,32 @@ impl Verb for Blast {
             if let Some(revision) = self.since.as_deref().or(self.targets.is_empty().then_some("HEAD")) {
                 impact.add_changes_since(revision)?;
             }
-            impact.spread(&call.task)?;
+            impact.spread(&call.task, patience(snapshot))?;
 
             let symbols: Vec<_> =
                 impact.affected.iter().map(|affected| resolver.symbol(affected.def)).collect::<Result<_>>()?;
-            let chain = |position| impact.chain(position).map(|link| symbols[link].qualified.clone()).collect();
+            let names: Vec<Arc<str>> = symbols.iter().map(|symbol| symbol.qualified.as_str().into()).collect();
+            let name = |link: Option<usize>| link.map_or_else(|| GAP.into(), |link| names[link].clone());
+            let chain = |position| impact.chain(position).into_iter().map(name).collect();
             let tests = impact.tests();
             let test_chains =
                 tests.iter().filter_map(|(path, position)| Some((path.clone(), chain((*position)?)))).collect();
-            let describe = |(position, symbol): (usize, &Symbol)| AffectedSymbol {
-                symbol: symbol.clone(),
+            let describe = |(position, symbol): (usize, Symbol)| AffectedSymbol {
+                symbol,
                 possible: impact.affected[position].is_possible,
+                distance: impact.affected[position].distance,
                 chain: chain(position),
             };
+            let is_near = |symbol: &AffectedSymbol| self.depth.is_none_or(|depth| symbol.distance <= depth);
             Ok(Radius {
                 mode: if impact.doubt.is_some() { "all" } else { "selected" },
                 reason: impact.doubt.clone(),
                 tests: tests.into_iter().map(|(path, _)| path).collect(),
                 test_chains,
+                reached: impact.affected.len(),
                 truncated: impact.is_truncated,
-                symbols: symbols.iter().enumerate().map(describe).collect(),
+                has_depth: self.depth.is_some(),
+                symbols: symbols.into_iter().enumerate().map(describe).filter(is_near).collect(),
             })
         })
     }
@@ -98,24 +116,31 @@ impl Report for Radius {
     fn render(&self, text: &mut Text) {
         text.line(format_args!(
             "{} and {} affected",
-            count(self.symbols.len(), "symbol"),
+            count(self.reached, "symbol"),
             count(self.tests.len(), "test file")
         ));
         self.reason.iter().for_each(|reason| text.line(format_args!("run all tests: {reason}")));
         if self.truncated {
             text.line("the search stopped early, so more symbols are affected than are listed");
         }
+        // An agent is spared what it would not act on: the whole suite by name, far symbols, the middle of a chain.
+        let for_agent = text.for_agent;
+        let way = |chain: &[Arc<str>]| match chain {
+            [first, _, _, .., last] if for_agent => format!("{first} -> {GAP} -> {last}"),
+            _ => chain.join(" -> "),
+        };
         text.heading("tests:");
-        for test in &self.tests {
-            text.row(format_args!(
-                "{test}{}",
-                self.test_chains.get(test).map_or(String::new(), |chain| format!(": {}", chain.join(" -> ")))
-            ));
+        for test in self.tests.iter().filter(|_| !for_agent || self.reason.is_none()) {
+            let chain = self.test_chains.get(test).map(|chain| format!(": {}", way(chain)));
+            text.row(format_args!("{test}{}", chain.unwrap_or_default()));
         }
-        text.heading("symbols:");
-        for AffectedSymbol { symbol, possible, chain } in &self.symbols {
-            let why = if chain.len() > 1 { format!(" -> {}", chain[1..].join(" -> ")) } else { String::new() };
-            text.row(format_args!("{symbol}{why}{}", if *possible { " (possible)" } else { "" }));
+        let is_listed = |symbol: &&AffectedSymbol| !for_agent || self.has_depth || symbol.distance <= 1;
+        let is_whole = self.symbols.iter().filter(is_listed).count() == self.reached;
+        text.heading(if is_whole { "symbols:" } else { "nearest symbols (a greater `depth` lists more):" });
+        for AffectedSymbol { symbol, possible, chain, .. } in self.symbols.iter().filter(is_listed) {
+            let doubt = if *possible { " (possible)" } else { "" };
+            let why = if chain.len() > 1 { format!(" -> {}", way(&chain[1..])) } else { String::new() };
+            text.row(format_args!("{}:{} {}{why}{doubt}", symbol.path, symbol.line, symbol.qualified));
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::base::task::Task;
 use crate::engine::facts::{DefId, Kind};
 use crate::engine::impact::test_files;
 use crate::engine::index::{FileId, Snapshot};
-use crate::engine::resolve::{DefRef, Resolver, SiteKind, file_graph};
+use crate::engine::resolve::{DefRef, FileGraph, Resolver, SiteKind};
 use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
 
 /// Export contains, imports, calls and inherits edges.
@@ -186,7 +186,7 @@ fn graph(resolver: &Resolver, mut defs: BTreeSet<DefRef>, links: &Links) -> Resu
 
 /// Each test file with all that it depends on, however indirectly, the setup files above it included.
 fn covers(snapshot: &Snapshot, folder: &str) -> BTreeMap<Arc<str>, Vec<Arc<str>>> {
-    let (graph, path) = (file_graph(snapshot), |file: FileId| snapshot.file(file).path.clone());
+    let (graph, path) = (FileGraph::of(snapshot), |file: FileId| snapshot.file(file).path.clone());
     let setups: Vec<_> = snapshot
         .sources("")
         .filter(|(_, file, language)| (language.rules.is_test_setup)(&file.path))
@@ -201,7 +201,7 @@ fn covers(snapshot: &Snapshot, folder: &str) -> BTreeMap<Arc<str>, Vec<Arc<str>>
             pending.extend(
                 reached
                     .insert(file)
-                    .then_some(&graph[file.0 as usize])
+                    .then_some(graph.dependencies(file))
                     .into_iter()
                     .flatten()
                     .filter(|next| !reached.contains(next)),

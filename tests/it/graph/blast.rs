@@ -87,6 +87,36 @@ fn targets_are_symbols_or_files_and_inline_tests_count() {
     assert_eq!(world.json(&["graph", "blast", "one"])["tests"], json!(["src/a.rs"]));
 }
 
+/// Each case changes the line with `CHANGED`. Test files with `AFFECTED` must be selected, and no others.
+#[test]
+fn selections_match_their_cases() {
+    for case in include_str!("blast.txt").split("=== ").skip(1) {
+        let (title, fixture) = case.split_once('\n').unwrap();
+        let world = World::new(&fixture.replace("CHANGED", "before"));
+        world.commit();
+        let files = fixture.split("//- ").skip(1).map(|file| file.split_once('\n').unwrap());
+        files.clone().for_each(|(path, text)| world.write(path, text));
+        let mut expected: Vec<_> = files.filter(|(_, text)| text.contains("AFFECTED")).map(|(path, _)| path).collect();
+        expected.sort();
+        let radius = world.json(&["graph", "blast"]);
+        assert_eq!((&radius["mode"], &radius["tests"]), (&json!("selected"), &json!(expected)), "{title}: {radius:#}");
+    }
+}
+
+#[test]
+fn a_long_chain_keeps_its_ends_and_an_agent_gets_the_nearest_symbols() {
+    let calls: String = (0..3000).map(|n| format!("def f{n}(): f{}()\n", n + 1)).collect();
+    let world = World::new(&format!("//- a.py\n{calls}//- test_a.py\nfrom a import f0\ndef test_it(): f0()\n"));
+    let radius = world.json(&["graph", "blast", "f2999"]);
+    let chain = radius["test_chains"]["test_a.py"].as_array().unwrap();
+    assert_eq!((chain.len(), &chain[0], &chain[10], &chain[11]), (12, &json!("test_it"), &json!("…"), &json!("f2999")));
+
+    let mut client = world.serve(&[]);
+    let reply = client.call("graph_blast", json!({"targets": ["f2999"]}));
+    assert!(reply.contains("test_a.py: test_it -> … -> f2999") && reply.contains("f2998") && !reply.contains("f2997"));
+    assert!(client.call("graph_blast", json!({"targets": ["f2999"], "depth": 2})).contains("f2997"));
+}
+
 fn select(world: &World, document: &str) -> (i32, Value) {
     world.write(world.root.join("facts.json"), document);
     let stdin = std::fs::File::open(world.root.join("facts.json")).unwrap();

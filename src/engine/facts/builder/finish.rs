@@ -5,7 +5,7 @@ use crate::engine::facts::records::*;
 use crate::engine::facts::{ESCAPED, Facts};
 
 impl Builder<'_> {
-    /// Where overloads are told apart by their arguments, `keeps_calls` keeps every call.
+    /// Where arguments tell functions of one name apart, `keeps_calls` keeps every call.
     pub fn finish(mut self, errors: &[[u32; 2]], keeps_calls: bool) -> Vec<u8> {
         self.drop_unused_steps(keeps_calls);
         let (names, name_ends) = self.sort_names();

@@ -115,6 +115,12 @@ impl<'t> Builder<'t> {
         self.def(id)
     }
 
+    /// Marks a place with one of the names that no source can spell, such as [`super::PROGRAM`].
+    pub fn mark(&mut self, marker: &'static str, node: Node) {
+        let id = self.define_at(self.scope, marker, node.start(), Kind::Function);
+        self.def(id).flags |= Flags::IMPLICIT | Flags::PRIVATE;
+    }
+
     /// Brings every name of `from` into the scope.
     pub fn import_all(&mut self, from: ExprId, flags: Flags) {
         let star = self.define_implicit(STAR, Kind::Import);

@@ -17,6 +17,7 @@ pub static BASH: Language = Language {
     rules: &Rules {
         family: "bash",
         admits: |role, kind| (role == Role::Call) == (kind == Kind::Function),
+        is_program: |_| true,
         dynamic: true,
         ..Rules::PLAIN
     },

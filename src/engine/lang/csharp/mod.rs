@@ -31,6 +31,7 @@ pub static CSHARP: Language = Language {
             (kind != Kind::Constructor || role == Role::Implicit)
                 && (role != Role::Type || kind.is_type() || matches!(kind, Kind::Namespace | Kind::Import))
         },
+        entry_point: "Main",
         is_test: |path| path.ends_with("Test.cs") || path.ends_with("Tests.cs"),
         implicit_receiver: true,
         overloads: true,

@@ -32,6 +32,8 @@ static RULES: Rules = Rules {
     manifests: &["go.mod", "go.work"],
     module: package,
     surroundings: |path, package| Some(Place::Package(folder_of(path).into(), Some(package.into()))),
+    is_importable: |package| !package.ends_with("_test"),
+    launchers: &["Command", "CommandContext", "testscript"],
     is_test: |path| path.ends_with("_test.go"),
     closed: true,
     open_namespaces: false,

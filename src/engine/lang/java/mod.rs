@@ -42,6 +42,7 @@ static RULES: Rules = Rules {
         ["Test.java", "Tests.java", "IT.java"].iter().any(|ending| path.ends_with(ending))
             || file_name(path).starts_with("Test")
     },
+    exact_arity: true,
     closed: true,
     implicit_receiver: true,
     overloads: true,

@@ -38,6 +38,11 @@ pub fn package_above(workspace: &dyn Workspace, path: &str) -> Option<String> {
     folders_above(path).map(|folder| join(folder, "__init__.py")).find(|init| init != path && workspace.has_file(init))
 }
 
+/// The nearest folder that is no package.
+pub fn base<'p>(workspace: &dyn Workspace, from: &'p str) -> &'p str {
+    folders_above(from).find(|folder| !is_package(workspace, folder)).unwrap_or_default()
+}
+
 /// The folders that may be on `sys.path` when `from` runs, nearest first.
 pub fn roots(workspace: &dyn Workspace, from: &str) -> Vec<String> {
     let above = folders_above(from).filter(|folder| folder.is_empty() || !is_package(workspace, folder));

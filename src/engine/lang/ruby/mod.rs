@@ -21,6 +21,7 @@ pub static RUBY: Language = Language {
             path.ends_with("_spec.rb") || path.ends_with("_test.rb") || file_name(path).starts_with("test_")
         },
         is_test_setup: |path| matches!(file_name(path), "spec_helper.rb" | "rails_helper.rb" | "test_helper.rb"),
+        load_hooks: &["inherited", "included", "extended", "prepended"],
         constructor: "initialize",
         dynamic: true,
         implicit_receiver: true,

@@ -28,6 +28,8 @@ static RULES: Rules = Rules {
     prelude: include_str!("prelude.txt"),
     manifests: &["Cargo.toml"],
     module: imports::module,
+    // Modules nest, so a specifier is relative to the file itself.
+    import_base: |_, from| from,
     surroundings: |_, _| None,
     unbound: imports::external_crate,
     admits: |role, kind| match role {
@@ -41,9 +43,13 @@ static RULES: Rules = Rules {
         Role::Read | Role::Write => kind == Kind::Field,
         _ => true,
     },
+    folder_modules: &["mod"],
+    launchers: &["Command", "cargo_bin", "TestCases"],
     is_test: |path| folder_of(path) == "tests" || folder_of(path).ends_with("/tests"),
     deref: "Target",
     operators: &[(ELEMENT, "Item"), (INDEXED, "Output"), (AWAITED, "Output")],
+    inline_tests: true,
+    exact_arity: true,
     open_namespaces: false,
     sealed_modules: true,
     ..Rules::PLAIN

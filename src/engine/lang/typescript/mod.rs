@@ -71,6 +71,9 @@ static RULES: Rules = Rules {
         Role::Read | Role::Write | Role::Call => !matches!(kind, Kind::Interface | Kind::Type | Kind::TypeParameter),
         _ => true,
     },
+    folder_modules: &["index"],
+    entry_point: "",
+    launchers: &["execSync", "execFile", "execFileSync", "execa", "exec", "fork", "spawn", "spawnSync", "Worker"],
     is_test: |path| {
         file_name(path).split('.').skip(1).any(|part| matches!(part, "test" | "spec"))
             || path.contains("__tests__/")

@@ -2,7 +2,7 @@
 
 use super::binding::{Binding, assignment, bind, exported_names, loop_header};
 use super::{signature_and_body, statement, variable_scope};
-use crate::engine::facts::{Builder, ESCAPED, ExprId, Flags, Kind, Op, Role, ScopeKind};
+use crate::engine::facts::{Builder, COMPUTED, ESCAPED, ExprId, Flags, Kind, Op, Role, ScopeKind};
 use crate::engine::lang::{AWAITED, Node};
 
 pub fn value_in(b: &mut Builder, node: Node, field: &'static str) -> ExprId {
@@ -50,6 +50,7 @@ fn walk(b: &mut Builder, node: Node, role: Role) -> ExprId {
         }
         "call" => call(b, node),
         "string" if role == Role::Type => quoted_annotation(b, node),
+        "string" if is_only_compared(node) && !node.has("interpolation") => b.literal("str", &[]),
         "string" => {
             let mut contents = node.named().filter(|part| !matches!(part.kind(), "string_start" | "string_end"));
             match (contents.next(), contents.next()) {
@@ -141,6 +142,21 @@ fn walk(b: &mut Builder, node: Node, role: Role) -> ExprId {
 /// A longer literal is a table of data, whose items' types are not worth their space.
 const MAX_TYPED_ITEMS: usize = 8;
 
+/// Whether a string stands in a comparison, in a short function that deals in no names of attributes.
+fn is_only_compared(string: Node) -> bool {
+    const SHORT_BYTES: usize = 10_000;
+    let mut around = std::iter::successors(string.parent(), Node::parent);
+    around
+        .find(|outer| !matches!(outer.kind(), "tuple" | "list" | "set"))
+        .is_some_and(|it| it.kind() == "comparison_operator")
+        && around.find(|outer| outer.kind() == "function_definition").map(|function| function.text()).is_some_and(
+            |code| {
+                code.len() < SHORT_BYTES
+                    && !["attr", "__", "dir(", "vars(", "globals("].iter().any(|word| code.contains(word))
+            },
+        )
+}
+
 /// Whether `a.b.c` starts at an import and may end at a module.
 fn is_rooted_in_import(b: &mut Builder, path: Node) -> bool {
     let root = path
@@ -210,6 +226,11 @@ fn call(b: &mut Builder, node: Node) -> ExprId {
         match (function.text(), arguments.as_slice()) {
             ("super", _) => special = Some(b.receiver(Op::Super)),
             ("type", &[value]) => special = Some(b.type_of(value)),
+            ("getattr", _)
+                if special.is_none() && list.first().is_some_and(|it| matches!(it.text(), "self" | "cls")) =>
+            {
+                b.mark(COMPUTED, list)
+            }
             ("getattr", &[_, _, default]) => special = special.map(|found| b.union(&[found, default])),
             _ => {}
         }

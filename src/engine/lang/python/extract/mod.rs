@@ -5,7 +5,7 @@ mod expression;
 
 use self::binding::{assignment, augmented_assignment, bind_as, entered, loop_header, match_cases, redirect};
 use self::expression::{annotation, expression, value_in};
-use crate::engine::facts::{Builder, DefId, ExprId, Flags, Kind, Op, Role, STAR, ScopeId, ScopeKind};
+use crate::engine::facts::{Builder, DefId, ExprId, Flags, Kind, Op, PROGRAM, Role, STAR, ScopeId, ScopeKind};
 use crate::engine::lang::Node;
 
 pub fn file(b: &mut Builder, root: Node) {
@@ -190,7 +190,10 @@ fn class(b: &mut Builder, node: Node, whole: Node) {
         let walked = node.inside("superclasses").map(|base| match base.kind() {
             "keyword_argument" => {
                 base.field("name").into_iter().for_each(|keyword| b.ignore(keyword));
-                value_in(b, base, "value");
+                let value = value_in(b, base, "value");
+                if base.text().starts_with("metaclass") {
+                    b.set_role(value, Role::Call);
+                }
                 None
             }
             _ => Some(annotation(b, base)),
@@ -240,6 +243,13 @@ fn branch(b: &mut Builder, node: Node) {
             narrowed.into_iter().for_each(|(name, value, ty)| b.narrow(b.source(name), value, ty));
             walk(b);
         });
+    }
+    let is_main = |condition: Node| {
+        let letters: String = condition.text().chars().filter(|letter| !" '\"()".contains(*letter)).collect();
+        matches!(&*letters, "__name__==__main__" | "__main__==__name__")
+    };
+    if b.scope() == ScopeId::FILE && node.field("condition").is_some_and(is_main) {
+        b.mark(PROGRAM, node);
     }
     node.named()
         .filter(|part| part.field_name() == "alternative" || part.kind() == "ERROR")

@@ -17,6 +17,12 @@ pub fn all(b: &mut Builder, node: Node) -> Vec<ExprId> {
         .collect()
 }
 
+fn arguments(b: &mut Builder, list: Node) -> Vec<ExprId> {
+    let values = all(b, list);
+    // An attribute may take its argument out, and a macro's variable may stand for several.
+    if list.has("attribute_item") || list.has("metavariable") { vec![ExprId::ANY] } else { values }
+}
+
 fn last(b: &mut Builder, node: Node) -> ExprId {
     all(b, node).pop().unwrap_or(ExprId::NULL)
 }
@@ -36,7 +42,7 @@ pub fn expression(b: &mut Builder, node: Node) -> ExprId {
         }
         "call_expression" => {
             let callee = value_in(b, node, "function");
-            b.call(callee, |b, _| node.field("arguments").map(|list| all(b, list)).unwrap_or_default())
+            b.call(callee, |b, _| node.field("arguments").map(|list| arguments(b, list)).unwrap_or_default())
         }
         "generic_function" => {
             let generic = value_in(b, node, "function");

@@ -162,7 +162,8 @@ fn tokens(b: &mut Builder, tree: Node) {
             }
             "token_tree" | "token_repetition" => {
                 let is_call = token.text().starts_with('(') && b.expr(before).role() == Role::Call;
-                let call = is_call.then(|| b.call(before, |_, _| Vec::new()));
+                let call = is_call
+                    .then(|| b.call(before, |_, _| Vec::from_iter((token.text() != "()").then_some(ExprId::ANY))));
                 b.block(|b| tokens(b, token));
                 call.unwrap_or_default()
             }

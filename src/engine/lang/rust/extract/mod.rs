@@ -217,6 +217,7 @@ fn function(b: &mut Builder, def: DefId, node: Node) {
                 }
             };
             b.def(own).ty = ty;
+            b.def(own).flags.set(Flags::OPTIONAL, attributes(parameter).next().is_some());
         }
         let result = type_in(b, node, "return_type");
         b.def(def).ty = if result.is_some() || node.kind() == "closure_expression" { result } else { ExprId::SCALAR };

@@ -132,12 +132,17 @@ fn export_value(b: &mut Builder, whole: Node, node: Node, is_whole_module: bool)
 
 /// Handles `module.exports = …` and `exports.name = …`, and says whether the assignment was one of them.
 pub fn common_js_export(b: &mut Builder, assignment: Node, target: Node, value: Node) -> bool {
+    /// The compiler chains at most 50.
+    const MAX_CHAINED: usize = 100;
     let is_exports = |node: Node| matches!(node.text(), "module.exports" | "exports");
     let name = target.field("object").filter(|&object| is_exports(object)).and(target.field("property"));
     if target.text() != "module.exports" && name.is_none() {
         return false;
     }
-    let (whole, ambient) = (assignment.parent().unwrap_or(assignment), std::mem::take(&mut b.ambient));
+    // The names of `exports.a = exports.b = …` share their statement, and so are siblings.
+    let outer = std::iter::successors(assignment.parent(), |outer| outer.parent());
+    let whole = outer.take(MAX_CHAINED).find(|outer| outer.kind() != assignment.kind()).unwrap_or(assignment);
+    let ambient = std::mem::take(&mut b.ambient);
     b.ignore(target);
     match name {
         Some(name) => common_js_name(b, whole, name, value),

@@ -1,0 +1,84 @@
+//! How a symbol may run though nothing names it: through syntax, a library, a decorator or a computed name.
+
+use super::Impact;
+use crate::engine::facts::{COMPUTED, DefId, Expr, ExprId, Flags, Op, Outlined, Role};
+use crate::engine::resolve::{DefRef, Edge, Target};
+
+impl<'s> Impact<'_, 's> {
+    /// Whether the language itself calls a function, so that all who use its holder count, and nobody need name it.
+    pub(super) fn is_run_by_syntax(&self, def: DefRef) -> bool {
+        let (resolver, name) = (self.resolver, self.resolver.name(def));
+        let is_operator = !name.starts_with(|first: char| first.is_alphabetic() || "_$#".contains(first))
+            || name.starts_with("operator");
+        let is_special = (resolver.language(def.file).editing.is_special)(name, resolver.owner(def).is_some());
+        resolver.kind(def).is_function() && (is_operator || is_special || resolver.is_constructor(def))
+    }
+
+    /// What may run a symbol, beyond the users that name it.
+    pub(super) fn unnamed_runners(&self, target: &Target<'s>, users: &[Edge]) -> Vec<DefRef> {
+        let holder = self.is_run_by_holder(target, users).then(|| self.holder(target.primary));
+        holder.into_iter().chain(self.dispatchers(target.primary)).collect()
+    }
+
+    /// The class, function or file that a symbol belongs to.
+    pub(super) fn holder(&self, def: DefRef) -> DefRef {
+        let (resolver, facts) = (self.resolver, self.resolver.facts(def.file));
+        if resolver.rules(def.file).load_hooks.contains(&resolver.name(def)) {
+            return DefRef { id: DefId::FILE, ..def };
+        }
+        let outer = facts.outlined(def.id).and_then(|entry| facts.parent(entry)).filter(|outer| facts.is_symbol(outer));
+        let outer = DefRef { id: outer.map_or(DefId::FILE, |outer| outer.def), ..def };
+        resolver.class_of(def).filter(|class| resolver.facts(class.file).outlined(class.id).is_some()).unwrap_or(outer)
+    }
+
+    fn is_run_by_holder(&self, target: &Target<'s>, users: &[Edge]) -> bool {
+        let (resolver, def) = (self.resolver, target.primary);
+        let (facts, rules) = (resolver.facts(def.file), resolver.rules(def.file));
+        let Some(entry) = facts.outlined(def.id) else { return true };
+        let outer = facts.parent(entry).map(|outer| facts.def(outer.def).kind());
+        let is_unused = users.iter().all(|edge| edge.is_possible);
+        let is_run_from_outside = match resolver.owner(def) {
+            // A library may call any method of an object that it is handed, and read any attribute.
+            Some(_) => is_unused || target.has_library_base || rules.dynamic && !resolver.kind(def).is_function(),
+            None => is_unused && rules.reflection.iter().any(|word| facts.find_name(word).is_some()),
+        };
+        is_run_from_outside
+            || outer.is_some_and(|outer| outer.is_function() || outer.is_variable())
+            || rules.load_hooks.contains(&target.name)
+            || self.is_registered(def, entry, users)
+    }
+
+    /// Whether a decorator hands a symbol on: one that is a method of some object, or that leaves it used by tests alone.
+    fn is_registered(&self, def: DefRef, entry: &Outlined, users: &[Edge]) -> bool {
+        let (resolver, own) = (self.resolver, self.resolver.def(def));
+        let (facts, rules) = (resolver.facts(def.file), resolver.rules(def.file));
+        if !rules.dynamic || own.is(Flags::PROPERTY) {
+            return false;
+        }
+        let is_unused = || users.iter().all(|edge| edge.is_possible || self.is_test_code(edge.user.file));
+        let is_decorator = |expr: &Expr| {
+            expr.role() == Role::Call
+                && (entry.start..own.at).contains(&expr.at)
+                && !rules.plain_decorators.contains(&facts.name(expr.name()))
+        };
+        facts.exprs.iter().zip((0..).map(ExprId)).filter(|(expr, _)| is_decorator(expr)).any(|(expr, id)| {
+            let meaning = resolver.meaning(def.file, id);
+            let is_method = meaning.unsure || meaning.defs().any(|def| resolver.owner(def).is_some());
+            expr.op() == Op::Member && is_method || is_unused()
+        })
+    }
+
+    /// The code in a method's class and its bases that takes a member of its receiver by a computed name.
+    fn dispatchers(&self, method: DefRef) -> Vec<DefRef> {
+        let resolver = self.resolver;
+        let class = resolver.owner(method).filter(|_| resolver.rules(method.file).dynamic);
+        let in_class = |class: DefRef| {
+            let facts = resolver.facts(class.file);
+            let (marker, span) = (facts.find_name(COMPUTED), facts.outlined(class.id).map(|it| it.start..it.end));
+            let marks = marker.map_or(&[][..], |_| facts.defs).iter().filter(move |def| Some(def.name) == marker);
+            let marks = marks.filter(move |mark| span.as_ref().is_some_and(|span| span.contains(&mark.at)));
+            marks.map(move |mark| resolver.around(class.file, mark.at))
+        };
+        class.into_iter().flat_map(|class| resolver.lineage(class)).flat_map(in_class).collect()
+    }
+}
