@@ -58,6 +58,13 @@ impl<'s> Resolver<'s> {
         }
     }
 
+    /// Whether a name that nothing defines may be an argument that its macro puts after a dot.
+    pub(super) fn may_be_spliced(&self, target: &Target<'s>, file: FileId, expr: Expr) -> bool {
+        !self.language(file).editing.bare_tokens.is_empty()
+            && matches!(expr.role(), Role::Read | Role::Call)
+            && self.owner(target.primary).is_some()
+    }
+
     /// Whether a method can only be called through its type, where methods name their receiver.
     fn lacks_receiver(&self, def: DefRef) -> bool {
         let has_receiver =

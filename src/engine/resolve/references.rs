@@ -159,7 +159,9 @@ impl<'s> Resolver<'s> {
         let is_unseen = meaning.unbound && !self.rules(file).closed;
         let is_open = meaning.unsure || is_unseen || self.facts(file).is_damaged_at(expr.at);
         let is_related = |def: DefRef| target.lookalikes.contains(&def) || self.wraps_import(def, target);
-        let may_be_ours = is_overridden || is_open && self.could_mean(target, file, expr);
+        let may_be_ours = is_overridden
+            || is_open && self.could_mean(target, file, expr)
+            || is_unseen && self.may_be_spliced(target, file, expr);
         match meaning.crowded || meaning.defs().any(is_related) || may_be_ours && !self.is_excluded(target, file, id) {
             true => Verdict::Possible,
             false => Verdict::RuledOut,

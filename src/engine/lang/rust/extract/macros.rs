@@ -7,6 +7,9 @@ use super::types::{path, relative_module};
 use crate::engine::facts::{Builder, ExprId, Kind, Op, Role};
 use crate::engine::lang::{Node, UNWRAPPED};
 
+/// The words before the name of an item.
+const ITEMS: &[&str] = &["fn", "struct", "enum", "type", "trait", "mod", "const", "static"];
+
 pub fn invocation(b: &mut Builder, node: Node) -> ExprId {
     let Some((name, arguments)) = node.field("macro").zip(node.child("token_tree")) else { return ExprId::NONE };
     path(b, name, Role::Macro, None);
@@ -16,7 +19,13 @@ pub fn invocation(b: &mut Builder, node: Node) -> ExprId {
         .filter_map(|string| Some(string.first()?.start() as usize..string.named().last()?.end() as usize))
         .for_each(|content| captures(b, content));
     let values = parsed(b, arguments).unwrap_or_else(|| {
-        b.block(|b| tokens(b, arguments));
+        // Items may stand in groups between words of the macro's own, as in `cfg_if!`.
+        let is_group = |part: &Node| {
+            part.text().starts_with('{')
+                && part.children().any(|word| ITEMS.contains(&word.text()) || matches!(word.text(), "impl" | "use"))
+        };
+        let rest: Vec<_> = arguments.children().filter(|part| !is_group(part) || parsed(b, *part).is_none()).collect();
+        b.block(|b| tokens(b, rest.into_iter()));
         Vec::new()
     });
     let first = values.first().copied().unwrap_or_default();
@@ -85,7 +94,7 @@ fn captures(b: &mut Builder, content: std::ops::Range<usize>) {
 pub fn definition(b: &mut Builder, node: Node) {
     for rule in node.named().filter(|rule| rule.kind() == "macro_rule") {
         rule.field("left").inspect(|&pattern| b.ignore(pattern));
-        rule.field("right").inspect(|&body| b.block(|b| tokens(b, body)));
+        rule.field("right").inspect(|&body| b.block(|b| tokens(b, body.children())));
     }
 }
 
@@ -115,9 +124,9 @@ pub fn attribute(b: &mut Builder, node: Node) {
 }
 
 /// Picks out paths, fields and calls. What else is a name is left to become a stray.
-fn tokens(b: &mut Builder, tree: Node) {
+fn tokens<'s>(b: &mut Builder, all: impl Iterator<Item = Node<'s>>) {
     let mut before = ExprId::NONE;
-    for token in tree.children().filter(|token| !token.is_comment()) {
+    for token in all.filter(|token| !token.is_comment()) {
         let (previous, next) = (token.previous().map_or("", |other| other.text()), token.next());
         let follows = next.map_or("", |next| next.text());
         let role = match follows {
@@ -129,18 +138,14 @@ fn tokens(b: &mut Builder, tree: Node) {
         };
         before = match token.kind() {
             "identifier" if previous == "." || previous == "::" => b.member(before, token, role),
+            // As in `Future<Output = T>`.
+            "identifier" if previous == "<" && follows == "=" => b.member(before, token, Role::Type),
             "identifier" if previous == "'" => {
                 b.ignore(token);
                 ExprId::NONE
             }
             // It defines something, or names a field or an argument.
-            "identifier"
-                if follows == ":"
-                    || follows == "=" && previous.ends_with('<')
-                    || ["fn", "struct", "enum", "type", "trait", "mod", "const", "static"].contains(&previous) =>
-            {
-                ExprId::NONE
-            }
+            "identifier" if follows == ":" || ITEMS.contains(&previous) => ExprId::NONE,
             "identifier"
                 if ["let", "mut"].contains(&previous)
                     && follows == "="
@@ -164,11 +169,12 @@ fn tokens(b: &mut Builder, tree: Node) {
                 let is_call = token.text().starts_with('(') && b.expr(before).role() == Role::Call;
                 let call = is_call
                     .then(|| b.call(before, |_, _| Vec::from_iter((token.text() != "()").then_some(ExprId::ANY))));
-                b.block(|b| tokens(b, token));
+                b.block(|b| tokens(b, token.children()));
                 call.unwrap_or_default()
             }
             _ => match token.text() {
                 "." | "::" => before,
+                "<" if follows != "::" => before,
                 "?" | "?." => b.implicit_member(before, UNWRAPPED),
                 "await" => b.implicit_member(before, crate::engine::lang::AWAITED),
                 _ => ExprId::NONE,

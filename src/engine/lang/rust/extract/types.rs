@@ -98,6 +98,7 @@ pub fn annotation(b: &mut Builder, node: Node) -> ExprId {
             let element = type_in(b, node, "element");
             b.builtin("Vec", &[element])
         }
+        "tuple_type" if node.named().count() == 1 && !node.has(",") => all(b, node).pop().unwrap_or_default(),
         "tuple_type" => {
             let items = all(b, node);
             b.tuple(&items)
