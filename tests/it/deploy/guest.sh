@@ -43,6 +43,21 @@ exposure=$(systemd-analyze security --threshold=20 lathe.service)
 echo "${exposure##*Overall}"
 [[ -z $(systemd-analyze verify --man=no --recursive-errors=no /etc/systemd/system/lathe{.,-}*[^d] 2>&1) ]]
 
+step "the manual's token rotation, backup and restore"
+cp $token /run/old-token
+sh -e /opt/manual/rotate
+token=/run/old-token says unauthorized call health_check
+sh -e /opt/manual/back-up
+answers "$A"
+[[ $(stat -c %a $token lathe.tgz) == $'600\n600' ]]
+cp $token /run/old-token
+lathe deploy units remove >/dev/null
+rm -r /etc/lathe /var/lib/{lathe,private} /opt/lathe/audit.log
+sh -e /opt/manual/restore
+lathe deploy units install --project "$project" >/dev/null
+token=/run/old-token says 'kept over' call recall_lessons '{"query":"promote"}'
+says 'recorded #2' call record_lesson '{"summary":"written after a restore"}'
+
 step promote, and promote a release that fails under the unit, while a client calls
 (while [ ! -e /run/enough ]; do call health_check 2>&1 || :; echo; sleep 0.2; done >/run/calls) &
 client=$!

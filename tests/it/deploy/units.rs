@@ -52,6 +52,11 @@ fn the_appliance_runs_under_real_systemd() {
     );
     world.write(opt.join("releases.env"), releases);
     world.write(opt.join("guest.sh"), source("tests/it/deploy/guest.sh"));
+    let manual = source("docs/operations.md");
+    for (name, heading) in [("rotate", "## Rotate the token"), ("back-up", "## Back up"), ("restore", "## Restore")] {
+        let block = manual.split_once(heading).unwrap().1.split("```").nth(1).unwrap();
+        world.write(opt.join("manual").join(name), block.trim_start_matches("sh"));
+    }
     world.write(opt.join("quadlet/lathe.container"), source("deploy/lathe.container"));
     fs::copy(installed("busybox.tar"), opt.join("busybox.tar")).unwrap();
     Run::of(world.program("mke2fs").args(["-q", "-t", "ext4", "-d", "../opt", "opt.img", "2G"])).succeeded();
