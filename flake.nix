@@ -38,7 +38,7 @@
             export HOME=$TMPDIR
             cp "$(command -v lathe)" candidate
             lathe deploy install --artifact candidate
-            lathe deploy verify-identity --expect-commit ${lathe.commit} --record $out
+            lathe deploy verify-identity --expect-commit ${lathe.commit} >$out
           '';
         }
       );

@@ -18,9 +18,10 @@ in
     systemd.services = {
       lathe.serviceConfig = service.dropIns.service // { BindReadOnlyPaths = service.projects; };
       lathe.path = [ pkgs.git ];
+      # Some settings are read only at the start.
+      lathe.restartTriggers = [ service.configFile ];
       lathe-follow.serviceConfig = service.dropIns.follow;
       lathe-gate.path = [ pkgs.git ];
-      lathe-verify.path = [ config.systemd.package ];
       lathe-release = {
         unitConfig = service.release.Unit;
         serviceConfig = service.release.Service;
