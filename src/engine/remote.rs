@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::git;
 use crate::base::error::{AtPath, Code, Result};
 use crate::base::task::Task;
 use crate::base::{paths, text};
@@ -26,7 +25,7 @@ impl Location {
     pub fn of(given: &str, base: &Path) -> Result<Location> {
         let given = given.strip_prefix("file://").unwrap_or(given);
         let path = base.join(paths::with_home(Path::new(given)));
-        if given.contains("://") || git::remote_name(given).is_some() && !path.exists() {
+        if given.contains("://") || name(given).is_some() && !path.exists() {
             return Ok(Location::Url(given.to_owned()));
         }
         path.canonicalize().at(given).map(Location::Path)
@@ -46,6 +45,18 @@ impl Display for Location {
             Location::Path(path) => path.display().fmt(formatter),
         }
     }
+}
+
+/// The `host/path` that all spellings of a remote's address share, without credentials. A local path has none.
+pub fn name(url: &str) -> Option<String> {
+    let (authority, path) = match url.split_once("://") {
+        Some(("file", _)) => return None,
+        Some((_, rest)) => rest.split_once('/')?,
+        None => url.split_once(':').filter(|(authority, _)| !authority.contains('/'))?,
+    };
+    let host = authority.rsplit('@').next()?.split(':').next()?;
+    let path = path.split(['?', '#']).next()?.trim_matches('/').trim_end_matches(".git");
+    Some(format!("{host}/{path}").to_lowercase())
 }
 
 /// Refuses a repository whose URL may hold a password or token, which would be stored and show in the process list.

@@ -3,7 +3,6 @@
 mod changes;
 mod foreign;
 mod layout;
-mod remote;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
@@ -13,7 +12,6 @@ use std::process::{Command, Stdio};
 pub use self::changes::{Change, Hunk};
 use self::foreign::StandIn;
 pub use self::layout::{common_dir, is_linked_worktree, worktrees};
-pub use self::remote::remote_name;
 use crate::base::error::{Code, Result};
 
 /// What the user's own config may hold, and would start a program in a repository or change git's output.

@@ -12,6 +12,7 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use crate::base::db::Db;
 use crate::base::error::{AtPath, Result};
 use crate::engine::git::{self, Git};
+use crate::engine::remote;
 
 /// A git repository with its worktrees, or a plain folder.
 #[derive(Clone, Default, PartialEq)]
@@ -124,7 +125,7 @@ fn first_commit_of(folder: &Path) -> Option<String> {
 fn origin_of(mut repository: PathBuf) -> (PathBuf, Option<String>) {
     for _ in 0..MAX_CLONE_CHAIN {
         let Some(url) = remote_url(&repository) else { break };
-        if let Some(remote) = git::remote_name(&url) {
+        if let Some(remote) = remote::name(&url) {
             return (repository, Some(remote));
         }
         let folder = repository.parent().unwrap_or(&repository).join(url.trim_start_matches("file://"));

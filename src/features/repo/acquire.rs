@@ -11,7 +11,7 @@ use crate::base::atomic_file;
 use crate::base::config::{Config, Section};
 use crate::base::error::{Code, Result};
 use crate::base::text::count;
-use crate::engine::git::{self, Git};
+use crate::engine::git::Git;
 use crate::engine::remote::{self, Location};
 use crate::verb::{Call, Effect, Front, Report, Text, Toolset, Verb};
 
@@ -73,7 +73,7 @@ impl Verb for Acquire {
         let repository = Repository::named(&repo_id)?;
         atomic_file::create_private_dir(&repository.folder)?;
         let _turn = atomic_file::lock(&repository.folder.join("lock"))?;
-        let name = |source: &str| git::remote_name(source).unwrap_or(source.to_owned());
+        let name = |source: &str| remote::name(source).unwrap_or(source.to_owned());
         if let Some(other) = repository.pin()?.filter(|pin| !is_named && name(&pin.source) != name(&source)) {
             let message = format!("the id `{repo_id}` stands for {}", other.source);
             return Err(Code::Conflict.error(message, "give an id: another one, or this one to replace that source"));
@@ -106,7 +106,7 @@ fn locate(given: &str, call: &Call) -> Result<Location> {
 
 fn default_id(source: &str) -> String {
     let source = source.trim_end_matches(".git").trim_end_matches('/');
-    let steps = git::remote_name(source).map_or(1, |name| name.matches('/').count());
+    let steps = remote::name(source).map_or(1, |name| name.matches('/').count());
     let mut id: Vec<_> = source.rsplit(['/', ':']).take(steps).collect();
     id.reverse();
     id.join("/")

@@ -10,6 +10,7 @@ use super::store::Release;
 use crate::base::error::{AtPath, Code, Result};
 use crate::base::task::Task;
 use crate::engine::git::{self, Git};
+use crate::engine::gitignore::Rules;
 use crate::engine::project::Project;
 use crate::engine::remote::{self, Location};
 
@@ -90,10 +91,17 @@ impl<'a> Fetcher<'a> {
 /// The paths of a folder's files, each ended by a NUL, less those that it or the repository around it ignores.
 fn listing(folder: &Path) -> Result<Vec<u8>> {
     folder.read_dir().at(folder)?;
-    let in_repository = Project::root_of(folder)? != folder;
-    let mut walk = ignore::WalkBuilder::new(folder);
-    walk.hidden(false).ignore(false).parents(in_repository).require_git(in_repository).current_dir(folder);
-    let entries = walk.filter_entry(|entry| entry.file_name() != ".git").build().flatten();
+    let enclosing = Project::root_of(folder)?;
+    let within = folder.strip_prefix(&enclosing).unwrap_or(folder).to_string_lossy();
+    // A folder that is itself ignored, such as a download, is no part of the repository around it.
+    let is_part = within.is_empty() || !Rules::of(&enclosing).ignore(&within, true);
+    let root = if is_part { enclosing } else { folder.to_owned() };
+    let (rules, mut walk) = (Rules::of(&root), ignore::WalkBuilder::new(folder));
+    walk.standard_filters(false).filter_entry(move |entry| {
+        let path = entry.path().strip_prefix(&root).unwrap_or(entry.path()).to_string_lossy();
+        entry.file_name() != ".git" && !rules.ignore(&path, entry.file_type().is_some_and(|kind| kind.is_dir()))
+    });
+    let entries = walk.build().flatten();
     let mut listing = Vec::new();
     for file in entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file() || kind.is_symlink())) {
         listing.extend(file.path().strip_prefix(folder).unwrap_or(file.path()).as_os_str().as_bytes());

@@ -4,18 +4,10 @@ use std::fmt::Write;
 
 use crate::support::{World, column, files_of};
 
-macro_rules! languages {
-    ($($language:ident),*) => {$(
-        #[test]
-        fn $language() {
-            check(stringify!($language), include_str!(concat!("outlines/", stringify!($language), ".txt")));
-        }
-    )*};
+#[test]
+fn each_language_outlines_its_fixture() {
+    super::fixtures("outlines").for_each(|(language, fixture)| check(&language, &fixture));
 }
-
-languages!(
-    python, javascript, typescript, tsx, go, rust, java, c, cpp, ruby, php, latex, csharp, kotlin, bash, markdown
-);
 
 /// The outline must not depend on how the file was saved.
 fn check(language: &str, fixture: &str) {

@@ -2,13 +2,7 @@
 
 use crate::support::check_references;
 
-macro_rules! languages {
-    ($($language:ident),*) => {$(
-        #[test]
-        fn $language() {
-            check_references(include_str!(concat!("references/", stringify!($language), ".txt")));
-        }
-    )*};
+#[test]
+fn each_language_lists_the_references_that_its_fixture_marks() {
+    super::fixtures("references").for_each(|(_, cases)| check_references(&cases));
 }
-
-languages!(c, cpp, ruby, php, latex, csharp, kotlin, bash);

@@ -247,8 +247,9 @@ fn a_folder_of_a_repository_is_acquired_without_what_that_ignores() {
     acquire(&world, &["app"]);
     assert_eq!(world.json(&["repo", "subject", "app"])["tree_paths"], json!(["main.py", "vendor/lib.py"]));
 
-    world.write("../plain/.gitignore", "*.key\n");
-    world.write("../plain/a.key", "");
-    acquire(&world, &["../plain"]);
+    world.write(".gitignore", "downloads/\n");
+    world.write("downloads/plain/.gitignore", "*.key\n");
+    world.write("downloads/plain/a.key", "");
+    acquire(&world, &["downloads/plain"]);
     assert_eq!(world.json(&["repo", "subject", "plain"])["tree_paths"], json!([".gitignore"]));
 }
