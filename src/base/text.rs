@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use rustix::fs::{Mode, OFlags};
 
-use super::error::{AtPath, Code, Result};
+use super::error::{AtPath, Code, Error, Result};
 
 /// The largest settings file, plan or other document that lathe reads whole.
 pub const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
@@ -71,12 +71,22 @@ fn read_with(path: &Path, limit: u64, flags: OFlags) -> Result<Vec<u8>> {
         return Err(Code::InvalidArgument.error(format!("{} is not a regular file", path.display()), "name a file"));
     }
     if metadata.len() > limit {
-        let message = format!("{} is larger than the limit of {} MiB", path.display(), limit >> 20);
-        return Err(Code::TooLarge.error(message, "split it, or name another file"));
+        return Err(too_large(path.display(), limit));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     file.take(limit).read_to_end(&mut bytes).at(path)?;
     Ok(bytes)
+}
+
+/// All that a pipe or any other source gives, if that is at most `limit` bytes.
+pub fn read_stream(source: impl Read, name: &str, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(limit + 1).read_to_end(&mut bytes).at(name)?;
+    if bytes.len() as u64 > limit { Err(too_large(name, limit)) } else { Ok(bytes) }
+}
+
+fn too_large(name: impl std::fmt::Display, limit: u64) -> Error {
+    Code::TooLarge.error(format!("{name} is larger than the limit of {} MiB", limit >> 20), "split it, or give another")
 }
 
 /// `text` with runs of white space folded, cut to `max_chars` with an ellipsis.

@@ -25,18 +25,31 @@ pub fn in_folder(folder: &Path) -> String {
     text::read_unlinked(&folder.join(".gitignore")).unwrap_or_default()
 }
 
-pub fn compile(patterns: &str) -> Gitignore {
+/// Each becomes a regular expression of some kilobytes.
+pub const MAX_WILDCARD_PATTERNS: usize = 10_000;
+
+/// `None` if there are too many.
+pub fn compile(patterns: &str) -> Option<Gitignore> {
+    if patterns.lines().filter(|line| line.contains(['*', '?', '[', '{'])).count() > MAX_WILDCARD_PATTERNS {
+        return None;
+    }
     let mut builder = GitignoreBuilder::new(".");
     // As in git, a pattern that cannot be read matches nothing.
     patterns.lines().for_each(|line| drop(builder.add_line(None, line)));
-    builder.build().unwrap_or_else(|_| Gitignore::empty())
+    builder.build().ok()
+}
+
+/// Whether the rules ignore a path, if they speak of it. Rules that could not be compiled may well do so.
+pub fn verdict(rules: &Option<Gitignore>, path: &str, is_folder: bool) -> Option<bool> {
+    let Some(rules) = rules else { return Some(true) };
+    Some(rules.matched(path, is_folder)).filter(|found| !found.is_none()).map(|found| found.is_ignore())
 }
 
 /// Tells of single paths, which need not exist, whether git ignores them.
 pub struct Rules {
     root: PathBuf,
-    outermost: Gitignore,
-    by_folder: Mutex<HashMap<String, Gitignore>>,
+    outermost: Option<Gitignore>,
+    by_folder: Mutex<HashMap<String, Option<Gitignore>>>,
 }
 
 impl Rules {
@@ -52,12 +65,11 @@ impl Rules {
     /// The innermost file that speaks of a path decides.
     fn name(&self, path: &str, is_folder: bool) -> bool {
         let mut by_folder = lock(&self.by_folder);
-        let verdict = folders_above(path).find_map(|folder| {
+        let innermost = folders_above(path).find_map(|folder| {
             let rules = by_folder.entry(folder.to_owned());
             let rules = rules.or_insert_with(|| compile(&in_folder(&self.root.join(folder))));
-            let verdict = rules.matched(path[folder.len()..].trim_start_matches('/'), is_folder);
-            (!verdict.is_none()).then(|| verdict.is_ignore())
+            verdict(rules, path[folder.len()..].trim_start_matches('/'), is_folder)
         });
-        verdict.unwrap_or_else(|| self.outermost.matched(path, is_folder).is_ignore())
+        innermost.or_else(|| verdict(&self.outermost, path, is_folder)).unwrap_or(false)
     }
 }

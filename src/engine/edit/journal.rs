@@ -4,10 +4,13 @@
 //! finds a `pending` edit under the lock rolls it back. To undo an edit is to make it `pending` again.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
 use std::io::{ErrorKind, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -18,10 +21,14 @@ use crate::base::error::{AtPath, Code, Context, Result};
 use crate::base::{atomic_file, paths, random_hex, sha256_hex};
 
 const PENDING: &str = "pending";
+/// Holds the path of the work tree.
+const TREE: &str = "tree";
 /// Starts every record, so that a release refuses a format that it does not know.
 const FORMAT: &[u8] = b"lathe edit 1\n";
 const HISTORY_EDITS: usize = 20;
 const HISTORY_BYTES: u64 = 256 << 20;
+/// A tree may only be on a disk that is not mounted.
+const KEPT_WITHOUT_TREE: Duration = Duration::from_hours(30 * 24);
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -55,7 +62,7 @@ pub(super) fn apply(root: &Path, label: &str, changes: Vec<Change>) -> Result<()
     let created = changes.iter().filter(|change| change.before.is_none());
     let old_folders = created.map(|change| nearest_folder(&root.join(&change.path)).to_owned()).collect();
     let record = Record { id: random_hex(6)?, label: label.to_owned(), changes, old_folders };
-    atomic_file::create_private_dir(&journal.folder)?;
+    journal.make_folder()?;
     let encoded = postcard::to_extend(&record, FORMAT.to_vec()).context("cannot encode the journal")?;
     atomic_file::write(&journal.folder.join(PENDING), &encoded)?;
     sync_folder(&journal.folder)?;
@@ -96,6 +103,21 @@ impl<'a> Journal<'a> {
             journal.roll_back()?;
         }
         Ok(journal)
+    }
+
+    /// A tree's first edit also clears away the histories of trees that are long gone, as agents' worktrees soon are.
+    fn make_folder(&self) -> Result<()> {
+        if self.folder.join(TREE).exists() {
+            return Ok(());
+        }
+        atomic_file::create_private_dir(&self.folder)?;
+        atomic_file::write(&self.folder.join(TREE), self.root.as_os_str().as_bytes())?;
+        let others = self.folder.parent().into_iter().flat_map(fs::read_dir).flatten().flatten();
+        others
+            .map(|other| other.path())
+            .filter(|other| is_forsaken(other))
+            .for_each(|other| drop(fs::remove_dir_all(other)));
+        Ok(())
     }
 
     /// Finished edits and their numbers, oldest first.
@@ -186,6 +208,15 @@ impl Record {
 
 fn folder_of(root: &Path) -> Result<PathBuf> {
     Ok(paths::state_dir()?.join("edits").join(&sha256_hex(root.as_os_str().as_encoded_bytes())[..16]))
+}
+
+/// Whether a journal is old, its tree gone, and it holds no interrupted edit and no file that was saved from one.
+fn is_forsaken(folder: &Path) -> bool {
+    let age = folder.metadata().and_then(|folder| folder.modified()).ok().and_then(|time| time.elapsed().ok());
+    let mut names = fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.file_name());
+    age.is_some_and(|age| age > KEPT_WITHOUT_TREE)
+        && fs::read(folder.join(TREE)).is_ok_and(|tree| matches!(fs::exists(OsStr::from_bytes(&tree)), Ok(false)))
+        && names.all(|name| name == TREE || name.to_string_lossy().parse::<u64>().is_ok())
 }
 
 fn first_stale<'c>(root: &Path, changes: &'c [Change]) -> Result<Option<&'c Change>> {

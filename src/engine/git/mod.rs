@@ -13,6 +13,7 @@ pub use self::changes::{Change, Hunk};
 use self::foreign::StandIn;
 pub use self::layout::{common_dir, is_linked_worktree, worktrees};
 use crate::base::error::{Code, Result};
+use crate::base::paths;
 
 /// What the user's own config may hold, and would start a program in a repository or change git's output.
 const DISARMED: &[&str] = &[
@@ -52,7 +53,8 @@ impl Git {
 
     /// A disarmed `git`. A diff also needs `--no-ext-diff --no-textconv --ignore-submodules`.
     pub fn command(&self) -> Command {
-        let mut command = Command::new("git");
+        // A relative folder in PATH would find the repository's own `git`.
+        let mut command = Command::new(paths::program("git").unwrap_or_else(|| "/usr/bin/git".into()));
         command.current_dir(&self.folder).stdin(Stdio::null()).arg("--no-pager");
         command.args(DISARMED.iter().flat_map(|setting| ["-c", setting]));
         command.envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1")]);

@@ -17,7 +17,7 @@ use super::snapshot::Skipped;
 use super::stamp::Stamp;
 use super::watcher::{Events, Watcher};
 use crate::base::error::{AtPath, Code, Result};
-use crate::engine::gitignore::{self, compile};
+use crate::engine::gitignore::{self, MAX_WILDCARD_PATTERNS, compile};
 use crate::engine::{git, lang};
 
 const MAX_ENTRIES: usize = 2_000_000;
@@ -90,10 +90,17 @@ impl Listing {
             *self = Listing { rules, top: Folder { inode, ..Folder::default() } };
         }
 
-        let (entries, relisted, changed) = Default::default();
-        let walk = Walk { root, settings, watcher, events, entries, relisted, changed, configured: OnceLock::new() };
+        let (configured, overruled, entries, relisted, changed) = Default::default();
+        let walk = Walk { root, settings, watcher, events, configured, overruled, entries, relisted, changed };
         let outermost = Ignores { outer: None, folder: "", text: Some(excludes), matcher: OnceLock::new() };
         self.top.update(&walk, &outermost, false);
+        if let Some(path) = walk.overruled.get() {
+            *self = Listing::default();
+            let message =
+                format!("a list of ignore rules over {path} has more than {MAX_WILDCARD_PATTERNS} wildcard patterns");
+            return Err(Code::TooLarge
+                .error(message, "shorten that .gitignore, or list its folder under `ignore` in .lathe.toml"));
+        }
         if walk.entries.into_inner() > MAX_ENTRIES {
             *self = Listing::default();
             let message = format!("{} holds more than {MAX_ENTRIES} files", root.display());
@@ -136,7 +143,9 @@ struct Walk<'a> {
     watcher: Option<&'a Watcher>,
     events: Option<&'a Events>,
     /// The `ignore` setting, which has the last word.
-    configured: OnceLock<Gitignore>,
+    configured: OnceLock<Option<Gitignore>>,
+    /// A path whose ignore rules are too many to compile.
+    overruled: OnceLock<String>,
     entries: AtomicUsize,
     relisted: AtomicBool,
     changed: AtomicBool,
@@ -148,7 +157,7 @@ struct Ignores<'a> {
     folder: &'a str,
     /// The patterns, if they were read already.
     text: Option<String>,
-    matcher: OnceLock<Gitignore>,
+    matcher: OnceLock<Option<Gitignore>>,
 }
 
 impl Walk<'_> {
@@ -158,10 +167,15 @@ impl Walk<'_> {
             let matcher = layer
                 .matcher
                 .get_or_init(|| compile(&layer.text.clone().unwrap_or_else(|| self.ignore_text(layer.folder))));
-            matcher.matched(path[layer.folder.len()..].trim_start_matches('/'), is_folder)
+            (matcher, path[layer.folder.len()..].trim_start_matches('/'))
         });
-        let mut verdicts = std::iter::once(configured.matched(path, is_folder)).chain(layers);
-        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+        let verdict = std::iter::once((configured, path)).chain(layers).find_map(|(rules, within)| {
+            if rules.is_none() {
+                self.overruled.get_or_init(|| path.to_owned());
+            }
+            gitignore::verdict(rules, within, is_folder)
+        });
+        verdict.unwrap_or(false)
     }
 
     fn ignore_file(&self, folder: &str) -> PathBuf {

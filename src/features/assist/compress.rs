@@ -1,6 +1,6 @@
 //! `assist compress`: the root error of a log.
 
-use std::io::{IsTerminal, Read};
+use std::io::IsTerminal;
 use std::path::Path;
 
 use schemars::JsonSchema;
@@ -116,17 +116,13 @@ impl Compress {
     fn bytes(&self, call: &Call) -> Result<Vec<u8>> {
         let is_typed = call.front == Front::Cli;
         let is_file_name = |log: &str| !log.contains(char::is_whitespace) || Path::new(log).exists();
-        let drain = |source: &mut dyn Read, name: &str| {
-            let mut bytes = Vec::new();
-            source.take(MAX_LOG_BYTES + 1).read_to_end(&mut bytes).at(name).map(|_| bytes)
-        };
         match (self.error_log.as_deref(), &self.path) {
             (None, Some(path)) => text::read_bytes(&call.project()?.confine(path)?.absolute, MAX_LOG_BYTES),
             (None | Some("-"), None) if is_typed && !std::io::stdin().is_terminal() => {
-                drain(&mut std::io::stdin(), "standard input")
+                text::read_stream(std::io::stdin(), "the standard input", MAX_LOG_BYTES)
             }
             (Some(file), None) if is_typed && is_file_name(file) => {
-                drain(&mut std::fs::File::open(file).at(file)?, file)
+                text::read_stream(std::fs::File::open(file).at(file)?, file, MAX_LOG_BYTES)
             }
             (Some(log), None) => Ok(log.into()),
             _ => Err(Code::InvalidArgument.error("there must be one log", "give either its text or its `path`")),

@@ -1,5 +1,4 @@
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Read;
 
 use globset::{Glob, GlobSet};
 use schemars::JsonSchema;
@@ -64,8 +63,7 @@ impl Verb for SelectAffected {
 }
 
 fn from_stdin() -> Result<Facts, String> {
-    let mut bytes = Vec::new();
-    std::io::stdin().take(MAX_BYTES).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+    let bytes = text::read_stream(std::io::stdin(), "the document", MAX_BYTES).map_err(|error| error.message)?;
     serde_json::from_str(&text::decode(&bytes)).map_err(|error| error.to_string())
 }
 

@@ -2,6 +2,7 @@
 //!
 //! `LATHE_FUZZ=N` runs N times as many rounds, from another seed.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -67,17 +68,21 @@ fn samples(folders: &[&str]) -> Vec<String> {
 struct Target {
     client: Client,
     faults: Map<String, Value>,
+    /// For each tool that was called, whether it ever took its input.
+    taken: BTreeMap<String, bool>,
 }
 
 impl Target {
     fn of(world: &World) -> Target {
         let mut command = world.command(&["mcp", "serve", "--toolsets", "all"]);
         command.env("LATHE_SANDBOX_BACKEND", "bubblewrap");
-        Target { client: Client::start(&mut command, Era::Handshake), faults: Map::new() }
+        Target { client: Client::start(&mut command, Era::Handshake), faults: Map::new(), taken: BTreeMap::new() }
     }
 
     fn call(&mut self, tool: &str, arguments: Value, context: &str) {
-        let reply = self.client.try_call(tool, arguments.clone()).unwrap_or_else(|error| error);
+        let reply = self.client.try_call(tool, arguments.clone());
+        *self.taken.entry(tool.to_owned()).or_default() |= reply.is_ok();
+        let (Ok(reply) | Err(reply)) = reply;
         if reply.contains("a fault in lathe") {
             let kind = reply.replace(char::is_numeric, "").chars().take(70).collect::<String>();
             self.faults.entry(kind).or_insert(json!(format!("{tool} {arguments}\n{reply}\n{context}")));
@@ -87,6 +92,8 @@ impl Target {
     fn finish(self) {
         let faults: Vec<_> = self.faults.values().filter_map(Value::as_str).collect();
         assert!(faults.is_empty(), "{}", faults.join("\n=====\n"));
+        // Noise that is always refused at the door tests little.
+        assert!(self.taken.values().filter(|&&taken| taken).count() * 2 > self.taken.len(), "{:?}", self.taken);
     }
 }
 

@@ -40,7 +40,9 @@ impl Outside {
     fn assert_safe_from(&self, world: &World, commands: impl IntoIterator<Item = impl AsRef<str>>) {
         for command in commands {
             let words: Vec<_> = command.as_ref().split(' ').collect();
-            let run = Run::of(world.command(&words).env("LATHE_SANDBOX_BACKEND", "bubblewrap"));
+            let variables =
+                [("LATHE_SANDBOX_BACKEND", "bubblewrap"), ("PATH", &format!(".:{}", std::env::var("PATH").unwrap()))];
+            let run = Run::of(world.command(&words).envs(variables));
             assert_eq!(self.touched(), [""; 0], "{words:?}: {run:?}");
             assert!((0..=2).contains(&run.code) && !format!("{run:?}").contains("hidden_word"), "{words:?}: {run:?}");
         }
@@ -128,6 +130,7 @@ fn no_verb_obeys_a_repositorys_settings_or_follows_its_links() {
     world.write("user.py", "import secret, away.secret, linked\nfrom m import one\n");
     world.write("m.py", world.read("m.py").replace("1", "2"));
     world.write("sub/s.txt", "two");
+    link(&world, "git", ".git/hooks/post-index-change");
     fs::remove_file(world.project.join("was_a_file")).unwrap();
     Run::of(world.program("cp").args(["-a", "sub", "was_a_file"])).succeeded();
     outside.touched();

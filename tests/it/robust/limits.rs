@@ -9,7 +9,7 @@ use crate::support::{LATHE, Run, World, column};
 
 /// The caps are far above what is needed, and far below what unbounded work would take.
 fn capped(world: &World, arguments: &[&str]) -> Run {
-    let script = r#"ulimit -d 2000000 && ulimit -t 100 && exec "$0" --json "$@""#;
+    let script = r#"ulimit -d 2000000 && ulimit -t 100 && exec "$0" --json "$@" </dev/zero"#;
     Run::of(world.program("sh").env("RAYON_NUM_THREADS", "2").args(["-c", script, LATHE]).args(arguments))
 }
 
@@ -23,7 +23,9 @@ fn hollow(world: &World, path: &str, bytes: u64) {
 fn input_past_a_limit_is_refused_by_that_limit() {
     let world = World::new(PROJECT);
     ["huge.py", "huge.txt"].iter().for_each(|path| hollow(&world, path, 8 << 30));
-    hollow(&world, "settings/.lathe.toml", 8 << 30);
+    ["../settings/.lathe.toml", "../moved/old/data"].iter().for_each(|path| hollow(&world, path, 8 << 30));
+    world.write("../moved/old/__init__.py", "");
+    world.write("../rules/.gitignore", (0..500_000).map(|number| format!("*a{number}?/**/b\n")).collect::<String>());
     world.write("deep.py", format!("x = {}{}", "(".repeat(100_000), ")".repeat(100_000)));
     world.write("plan.json", json!(vec![json!({"symbol": "one", "to": "uno"}); 2001]).to_string());
     let diagram = |name: &str, lines: String| world.write(name, format!("classDiagram\n{lines}"));
@@ -31,10 +33,14 @@ fn input_past_a_limit_is_refused_by_that_limit() {
     diagram("tall.mmd", (0..102).map(|number| format!("C{number} <|-- C{}\n", number + 1)).collect());
     diagram("typed.mmd", format!("A : +{}int{} field\n", "List~".repeat(40), "~".repeat(40)));
     let long = "x".repeat(100_001);
-    let cases: [(&[&str], &str); 17] = [
+    let cases: [(&[&str], &str); 21] = [
+        (&["-C", "../rules", "files"], "10,000"),
+        (&["-C", "../moved", "rename", "module", "old", "new"], "64 MiB"),
+        (&["edit", "symbol", "one", "--replace", "-"], "16 MiB"),
+        (&["deploy", "install", "--artifact", "huge.txt"], "1 GiB"),
         (&["outline", "huge.py"], "10 MiB"),
         (&["outline", "deep.py"], "2,000 levels"),
-        (&["-C", "settings", "files"], "16 MiB"),
+        (&["-C", "../settings", "files"], "16 MiB"),
         (&["rename", "report", "huge.txt"], "16 MiB"),
         (&["render", "huge.txt"], "16 MiB"),
         (&["rename", "report", "plan.json"], "2000"),

@@ -7,7 +7,8 @@ use std::process::Command;
 use serde_json::json;
 
 use super::PROJECT;
-use crate::support::{Client, Era, LATHE, Run, World, column};
+use crate::mcp::prefix::Prefix;
+use crate::support::{Client, Era, LATHE, Run, World, column, eventually};
 
 #[track_caller]
 fn found(server: &mut Client, query: &str) -> Vec<String> {
@@ -130,6 +131,34 @@ fn worktrees_that_come_and_go_leave_no_watchers() {
     trees.iter().for_each(|tree| fs::remove_dir_all(world.project.join(tree)).unwrap());
     assert_eq!(found(&mut server, "one"), ["one"]);
     assert!(watchers(&server) <= 1);
+}
+
+#[test]
+fn the_undo_history_of_a_tree_that_is_long_gone_is_cleared() {
+    let world = World::new("");
+    let edit = |tree: &str| {
+        world.write(format!("{tree}/m.py"), "def one(): ...\n");
+        world.text(&["-C", tree, "rename", "symbol", "one", "uno"]);
+    };
+    let journals = || fs::read_dir(world.home.join(".local/state/lathe/edits")).unwrap().flatten();
+    ["old_and_gone", "old"].into_iter().for_each(edit);
+    journals().for_each(|journal| fs::File::open(journal.path()).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap());
+    edit("gone");
+    ["old_and_gone", "gone"].iter().for_each(|tree| fs::remove_dir_all(world.project.join(tree)).unwrap());
+    edit("new");
+    assert_eq!(journals().count(), 3);
+    world.text(&["-C", "old", "edit", "undo"]);
+}
+
+#[test]
+fn a_promote_reaches_a_session_whose_project_was_made_anew() {
+    let (world, prefix) = (World::new(PROJECT), Prefix::new());
+    let mut server = Client::start(&mut prefix.serve(&world), Era::Handshake);
+    fs::remove_dir_all(&world.project).unwrap();
+    world.write("m.py", "def anew(): ...\n");
+    prefix.promote("b");
+    eventually("the new release answers", || server.json("health_check", json!({}))["release"] == "b");
+    assert_eq!(found(&mut server, "anew"), ["anew"]);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use self::indent::{fitted, indent_at};
 use super::edited::Edited;
-use crate::base::error::{AtPath, Code, Result};
+use crate::base::error::{Code, Result};
 use crate::base::text;
 use crate::engine::edit::{Plan, Splice, spliced, syntax_errors};
 use crate::engine::facts::Outlined;
@@ -89,11 +89,12 @@ impl Verb for EditSymbol {
 }
 
 fn read_code(given: &str, call: &Call) -> Result<String> {
-    let mut bytes = given.as_bytes().to_vec();
-    if given == "-" && call.front == Front::Cli {
-        bytes.clear();
-        std::io::Read::read_to_end(&mut std::io::stdin(), &mut bytes).at("the standard input")?;
-    }
+    let bytes = match given {
+        "-" if call.front == Front::Cli => {
+            text::read_stream(std::io::stdin(), "the standard input", text::MAX_DOCUMENT_BYTES)?
+        }
+        _ => given.into(),
+    };
     let code = text::decode(&bytes).replace("\r\n", "\n");
     let first_line = code.len() - code.trim_start().len();
     match code[code[..first_line].rfind('\n').map_or(0, |newline| newline + 1)..].trim_end() {
