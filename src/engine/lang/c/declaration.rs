@@ -108,6 +108,8 @@ impl Dialect<'_> {
         let is_typedef = node.kind() == "type_definition";
         if is_typedef {
             b.block(|b| self.parameters(b, function));
+        } else if let Some(function) = function.filter(|_| self.is_cpp && node.kind() == "declaration") {
+            self.misread_construction(b, base, function);
         }
         let Some(name) = name.filter(|_| node.kind() != "function_definition") else {
             let bindings = declarator.descendants().filter(|part| part.kind() == "structured_binding_declarator");
@@ -161,6 +163,19 @@ impl Dialect<'_> {
             let whole = outermost(node);
             let value = declarator.field("value").filter(|value| value.kind() == "initializer_list");
             b.outline_node(def, whole, node, value, "");
+        }
+    }
+
+    /// The grammar reads `Range all(start, limit);` as a function's declaration, and the arguments as types.
+    fn misread_construction(self, b: &mut Builder, class: ExprId, declarator: Node) {
+        let names: Option<Vec<_>> = declarator
+            .inside("parameters")
+            .map(|argument| {
+                argument.first().filter(|name| name.kind() == "type_identifier" && name.range() == argument.range())
+            })
+            .collect();
+        if let Some(names) = names.filter(|names| !names.is_empty()) {
+            b.call(class, |b, _| names.iter().map(|&name| b.name(name, Role::Read)).collect());
         }
     }
 
@@ -240,6 +255,7 @@ impl Dialect<'_> {
             }
             b.body(def, ScopeKind::Function, |b| {
                 self.type_parameters(b, node);
+                self.scope_arguments(b, &scopes);
                 let base = self.field(b, node, "type");
                 let declared = self.declared(b, base, Some(declarator));
                 let trailing = self.parameters(b, declared.function);
@@ -262,6 +278,11 @@ impl Dialect<'_> {
         let first = self.walk(b, split(first).1);
         let owner = rest.iter().fold(first, |outer, &scope| self.member(b, outer, Some(split(scope).1)));
         walk::extend(b, owner, walk)
+    }
+
+    /// The `Key` of `List<Key>::insert`.
+    fn scope_arguments(self, b: &mut Builder, scopes: &[Node]) {
+        self.types(b, scopes.iter().flat_map(|scope| scope.inside("arguments")));
     }
 
     fn function_body(self, b: &mut Builder, node: Node) {
@@ -417,6 +438,7 @@ impl Dialect<'_> {
             }
             b.body(def, ScopeKind::Class, |b| {
                 self.type_parameters(b, node);
+                self.scope_arguments(b, &scopes);
                 let bases = node.child("base_class_clause").into_iter().flat_map(Node::named);
                 let bases = self.types(b, bases.filter(|base| base.kind() != "access_specifier"));
                 b.set_bases(&bases);

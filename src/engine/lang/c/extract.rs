@@ -29,7 +29,7 @@ impl Dialect<'_> {
 
     /// Records the words of text that the grammar does not read.
     fn unparsed(self, b: &mut Builder, range: Range<usize>, op: Op) {
-        let (mut words, mut before) = (tokens(self.text, range, false).peekable(), "");
+        let (mut words, mut before, mut follows_name) = (tokens(self.text, range, false).peekable(), "", false);
         while let Some(token) = words.next() {
             let after = words.peek().map_or("", |next| next.text);
             if token.is_word()
@@ -46,7 +46,9 @@ impl Dialect<'_> {
                 };
                 b.occurrence(op, role, token.range(), ExprId::NONE);
             }
-            before = token.text;
+            // With no name before it, `::` starts from the global namespace.
+            let is_global = token.text == "::" && (is_keyword(before) || is_statement(before) || !follows_name);
+            (before, follows_name) = (if is_global { "" } else { token.text }, token.is_word() || token.text == ">");
         }
     }
 
