@@ -59,6 +59,7 @@ impl<'s> Resolver<'s> {
             let mut tied: Vec<_> =
                 hits.flat_map(|hit| self.meaning(hit.file, hit.expr).defs().collect::<Vec<_>>()).collect();
             tied.extend(references.resolved.iter().flat_map(|hit| self.fields_named_by(hit, target.name)));
+            tied.extend(target.defs.iter().filter_map(|&def| self.twin(def)));
             tied.retain(|&def| {
                 !target.defs.contains(&def) && !self.is_prelude(def.file) && self.name(def) == target.name
             });
@@ -90,6 +91,17 @@ impl<'s> Resolver<'s> {
         let sure: BTreeMap<_, _> = hits.map(|hit| ((hit.file, hit.at), hit)).collect();
         references.possible.retain(|hit| !sure.contains_key(&(hit.file, hit.at)));
         Renaming { target, sure: sure.into_values().collect(), possible: references.possible }
+    }
+
+    /// The other half of a constructor's parameter that is a field too.
+    fn twin(&self, def: DefRef) -> Option<DefRef> {
+        let wanted = match self.kind(def) {
+            Kind::Parameter => Kind::Field,
+            Kind::Field => Kind::Parameter,
+            _ => return None,
+        };
+        let is_twin = |other: &DefRef| self.kind(*other) == wanted && self.def(*other).at == self.def(def).at;
+        self.defs_named(def.file, self.name(def)).find(is_twin)
     }
 
     /// The fields that take their name from the type at `hit`, by embedding it.
@@ -128,8 +140,8 @@ impl<'s> Resolver<'s> {
         }
     }
 
-    /// `is_marked` tells whether a method's declaration says that it overrides another.
-    pub fn is_known_outside(&self, target: &Target<'s>, is_marked: impl Fn(DefRef) -> bool) -> Outside {
+    /// `is_marked` tells whether a word, such as `override`, stands before a member's name.
+    pub fn is_known_outside(&self, target: &Target<'s>, is_marked: impl Fn(DefRef, &str) -> bool) -> Outside {
         let Some(owner) = self.owner(target.primary).filter(|_| !self.kind(target.primary).is_class()) else {
             return Outside::No;
         };
@@ -143,7 +155,7 @@ impl<'s> Resolver<'s> {
         };
         let owners = || target.defs.iter().filter_map(|&def| self.owner(def));
         let (rules, editing) = (self.rules(owner.file), self.language(owner.file).editing);
-        if target.defs.iter().all(|&def| is_marked(def)) || owners().any(implements_outside) {
+        if target.defs.iter().all(|&def| is_marked(def, "override")) || owners().any(implements_outside) {
             return Outside::Yes;
         }
         if rules.structural && owners().any(|owner| self.describes_standard_type(owner)) {
@@ -161,7 +173,8 @@ impl<'s> Resolver<'s> {
             owners().any(imports_libraries)
         } else {
             // All that an `impl` takes from a trait is known, and nothing private overrides.
-            !self.def(target.primary).is(Flags::PRIVATE) && !rules.sealed_modules
+            let is_private = self.def(target.primary).is(Flags::PRIVATE) || is_marked(target.primary, "private");
+            !is_private && !rules.sealed_modules
         };
         if target.has_library_base && may_be { Outside::Maybe } else { Outside::No }
     }

@@ -118,14 +118,14 @@ impl<'s> Rename<'s> {
 
     fn check_outside(&self, draft: &mut Draft, resolver: &Resolver<'s>) -> Result<()> {
         let target = &self.renaming.target;
-        let is_marked = |def: DefRef| {
+        let is_marked = |def: DefRef, mark: &str| {
             let (entry, text) =
                 (resolver.facts(def.file).outlined(def.id), resolver.snapshot.text(def.file).unwrap_or_default());
             let header = entry.and_then(|entry| text.get(entry.start as usize..resolver.def(def).at as usize));
             header.is_some_and(|header| {
                 header
                     .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-                    .any(|word| word.eq_ignore_ascii_case("override"))
+                    .any(|word| word.eq_ignore_ascii_case(mark))
             })
         };
         let at = resolver.def(target.primary).at;
