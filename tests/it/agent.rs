@@ -83,6 +83,18 @@ fn a_range_shows_those_lines_and_a_long_class_its_members() {
 }
 
 #[test]
+fn a_long_outline_has_names_only_unless_asked() {
+    let methods: String = (0..50).map(|n| format!("    def m{n}(self, {}): ...\n", "x".repeat(60))).collect();
+    let world = World::new(&format!("//- big.py\nclass Big(Base):\n    size = 1\n{methods}"));
+    let mut client = world.serve(&[]);
+    let short = client.call("get_file_skeleton", json!({"path": "big.py"}));
+    assert!(short.contains("\n1-52 class Big(Base)\n  2 size\n  3 m0()\n"), "{short}");
+    assert!(
+        client.call("get_file_skeleton", json!({"path": "big.py", "signatures": true})).contains("3 def m0(self, x")
+    );
+}
+
+#[test]
 fn text_is_found_in_any_file_of_the_project_with_its_symbol() {
     let world = World::new(PROJECT);
     world.write(world.root.join("secret.txt"), "unexpected end");

@@ -18,6 +18,10 @@ pub struct Outline {
     /// A source file.
     #[serde(alias = "filepath")]
     path: String,
+    /// Keep the signatures, however long the list.
+    #[arg(skip)]
+    #[serde(default)]
+    signatures: bool,
 }
 
 #[derive(Serialize)]
@@ -31,6 +35,8 @@ pub struct FileOutline {
     syntax: SyntaxErrors,
     #[serde(flatten)]
     lessons: Mentions,
+    #[serde(skip)]
+    keeps_signatures: bool,
 }
 
 fn symbols_of<S: Serializer>(source: &Source, serializer: S) -> Result<S::Ok, S::Error> {
@@ -83,6 +89,7 @@ impl Verb for Outline {
             language: source.language().name,
             syntax: SyntaxErrors::of(&source),
             lessons: Mentions::of(&project, &source.path, None),
+            keeps_signatures: self.signatures,
             source,
         })
     }
@@ -116,6 +123,26 @@ impl Report for FileOutline {
         text.line(format_args!("{} ({}, {})", self.path, self.language, count(symbols, "symbol")));
         self.syntax.render(text);
         self.lessons.lines().for_each(|line| text.line(line));
-        skeleton(facts).for_each(|line| outline_row(line, text));
+        const MOST_SIGNATURE_BYTES: usize = 3_000;
+        let is_long =
+            || facts.outline.iter().map(|entry| facts.signature(entry).len()).sum::<usize>() > MOST_SIGNATURE_BYTES;
+        if !text.for_agent || self.keeps_signatures || !is_long() {
+            return skeleton(facts).for_each(|line| outline_row(line, text));
+        }
+        text.line("names only, since it is long; set `signatures` for more");
+        for (entry, line) in facts.outline.iter().zip(skeleton(facts)) {
+            let (kind, line) = (facts.def(entry.def).kind(), line.to_string());
+            // A row starts with its indentation and its lines.
+            let place =
+                line.trim_start().find(' ').map_or("", |end| &line[..line.len() - line.trim_start().len() + end]);
+            match kind.is_function() || kind.is_variable() {
+                true => text.row(format_args!(
+                    "{place} {}{}",
+                    facts.def_name(entry.def),
+                    if kind.is_function() { "()" } else { "" }
+                )),
+                false => outline_row(&line, text),
+            }
+        }
     }
 }
