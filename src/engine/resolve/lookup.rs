@@ -66,6 +66,10 @@ impl<'s> Resolver<'s> {
         let facts = self.facts(file);
         let name = facts.find_name(query.name);
         let (mut scope, mut is_in_function, mut unsure) = (start, false, false);
+        // In `log::Writer* log`, no variable hides the name before the `::`.
+        let is_qualifier = rules.prototypes
+            && query.role == Role::Type
+            && facts.exprs.get(at.index() + 1).is_some_and(|next| next.op() == Op::Member && next.operand() == at);
         loop {
             let record = facts.scope(scope);
             let is_class = record.kind() == ScopeKind::Class;
@@ -76,6 +80,7 @@ impl<'s> Resolver<'s> {
                     def.visible_from <= at || !(def.is(Flags::SHADOWING) || is_member && rules.rebinds);
                 !def.is(Flags::MEMBER_ONLY)
                     && !(is_member && (is_in_function || rules.implicit_receiver))
+                    && !(is_qualifier && def.kind().is_variable())
                     && is_defined_yet
             };
             let namesakes = name.map_or(&[][..], |name| facts.defs_named(scope, name));

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::base::error::{Error, Result};
 use crate::base::text::{Lines, clip, count};
+use crate::engine::facts::Kind;
 use crate::engine::index::Source;
 use crate::engine::lang::file_name;
 use crate::engine::lessons::Mentions;
@@ -129,19 +130,16 @@ impl Report for FileOutline {
         if !text.for_agent || self.keeps_signatures || !is_long() {
             return skeleton(facts).for_each(|line| outline_row(line, text));
         }
-        text.line("names only, since it is long; set `signatures` for more");
+        text.line("names only and no fields, since it is long; set `signatures` for more");
         for (entry, line) in facts.outline.iter().zip(skeleton(facts)) {
-            let (kind, line) = (facts.def(entry.def).kind(), line.to_string());
-            // A row starts with its indentation and its lines.
-            let place =
-                line.trim_start().find(' ').map_or("", |end| &line[..line.len() - line.trim_start().len() + end]);
-            match kind.is_function() || kind.is_variable() {
-                true => text.row(format_args!(
-                    "{place} {}{}",
-                    facts.def_name(entry.def),
-                    if kind.is_function() { "()" } else { "" }
-                )),
-                false => outline_row(&line, text),
+            let (name, indent) = (facts.def_name(entry.def), "  ".repeat(facts.lineage(entry).count() - 1));
+            match facts.def(entry.def).kind() {
+                Kind::Field => {}
+                kind if kind.is_function() => {
+                    text.row(format_args!("{indent}{}-{} {name}()", entry.line, entry.end_line))
+                }
+                kind if kind.is_variable() => text.row(format_args!("{indent}{} {name}", entry.line)),
+                _ => outline_row(line, text),
             }
         }
     }

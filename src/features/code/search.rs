@@ -16,7 +16,7 @@ use crate::verb::{Call, Effect, Report, Text, Toolset, Verb};
 /// Case matters only to the order. `Type.name` keeps to the members of such a type or module.
 #[derive(clap::Args, Deserialize, JsonSchema)]
 pub struct Search {
-    /// A name or part of one.
+    /// A name, part of one, or `Type.` for its members.
     #[serde(alias = "name")]
     query: String,
     /// Such as function, method or class.

@@ -8,7 +8,7 @@ pub fn render(outcome: &Outcome, text: &mut Text) {
     // Every line of a file's own starts with a mark, so none is taken for a header.
     for section in outcome.diff.split("\ndiff --git ").filter(|section| !section.is_empty()) {
         let (header, hunks) = section.split_once("\n@@ ").unwrap_or((section, ""));
-        let (title, lines) = (title(header), changed_lines(hunks));
+        let (title, lines) = (title(header), changed_lines(hunks, outcome.applied));
         if lines.is_empty() || header.contains("\ndeleted file mode ") {
             text.row(title);
         } else if outcome.applied {
@@ -33,16 +33,18 @@ fn title(header: &str) -> String {
     }
 }
 
-/// The added and removed lines, with their marks, each at the number that its place has after the edit.
-fn changed_lines(hunks: &str) -> Vec<(usize, &str)> {
+/// The added and removed lines, with their marks and numbers. Once it is gone, a line has the number of its place.
+fn changed_lines(hunks: &str, is_applied: bool) -> Vec<(usize, &str)> {
     let mut changed = Vec::new();
     for hunk in hunks.split("\n@@ ") {
         let (ranges, body) = hunk.split_once('\n').unwrap_or_default();
-        let start = ranges.split_once('+').and_then(|(_, new)| new.split([',', ' ']).next()?.parse().ok());
-        let mut number: usize = start.unwrap_or(1);
+        let start = |mark| ranges.split_once(mark).and_then(|(_, range)| range.split([',', ' ']).next()?.parse().ok());
+        let [mut old, mut new]: [usize; 2] = ['-', '+'].map(|mark| start(mark).unwrap_or(1));
         for line in body.lines() {
-            changed.extend(line.starts_with(['+', '-']).then_some((number.max(1), line)));
-            number += usize::from(line.starts_with(['+', ' ']));
+            let number = if line.starts_with('-') && !is_applied { old } else { new.max(1) };
+            changed.extend(line.starts_with(['+', '-']).then_some((number, line)));
+            old += usize::from(line.starts_with(['-', ' ']));
+            new += usize::from(line.starts_with(['+', ' ']));
         }
     }
     changed

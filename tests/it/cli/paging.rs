@@ -26,7 +26,7 @@ fn text_pages_fit_the_budget_and_together_hold_every_row_once() {
         world.configure(config);
         let (mut seen, mut offset) = (Vec::new(), Some(0));
         while offset.is_some() {
-            let page = client.call("get_file_skeleton", json!({"path": "a.py", "offset": offset}));
+            let page = client.call("get_file_skeleton", json!({"signatures": true, "path": "a.py", "offset": offset}));
             assert!(page.chars().count() <= budget && page.contains(&format!("of {DEFINITIONS}")), "{page}");
             seen.extend(names(&page));
             offset = next.captures(&page).map(|found| found[1].parse::<usize>().unwrap());
@@ -41,7 +41,7 @@ fn json_pages_are_whole_documents() {
     let mut client = world.serve(&["--json"]);
     let (mut seen, mut offset) = (Vec::new(), json!(0));
     while !offset.is_null() {
-        let text = client.call("get_file_skeleton", json!({"path": "a.py", "offset": offset}));
+        let text = client.call("get_file_skeleton", json!({"signatures": true, "path": "a.py", "offset": offset}));
         let mut page: Value = serde_json::from_str(&text).unwrap();
         assert!(text.chars().count() <= 12_000 && page["page"]["rows"] == DEFINITIONS);
         seen.extend(column(&page["symbols"], "name"));
@@ -56,7 +56,10 @@ fn limit_and_offset_pick_the_same_rows_on_both_fronts() {
     let mut client = world.serve(&["--json"]);
     let typed = world.json(&["outline", "a.py", "--offset", "5", "--limit", "2"]);
     assert_eq!(column(&typed["symbols"], "name"), ["f5_", "f6_"]);
-    assert_eq!(client.json("get_file_skeleton", json!({"path": "a.py", "offset": 5, "limit": 2})), typed);
+    assert_eq!(
+        client.json("get_file_skeleton", json!({"signatures": true, "path": "a.py", "offset": 5, "limit": 2})),
+        typed
+    );
     let beyond = json!({"path": "a.py", "offset": u64::MAX, "limit": u64::MAX});
     assert_eq!(client.json("get_file_skeleton", beyond.clone())["symbols"], json!([]));
     assert!(world.serve(&[]).call("get_file_skeleton", beyond).contains("there are 600"));
