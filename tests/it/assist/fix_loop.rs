@@ -143,6 +143,7 @@ fn a_patch_cannot_touch_the_tests_or_leave_the_project() {
         (change("check.sh", "+exit 0\n . ./lib.sh"), "decides how the tests run"),
         (creation("pkg/a_test.go"), "is a test"),
         (creation("src/a.spec.ts"), "is a test"),
+        (creation("src/CartIT.java"), "is a test"),
         (change("alias/data.txt", "-6\n+5"), "is a test"),
         (patch("+", "*") + "--- a/tests/data.txt\n+++ /dev/null\n@@\n-6\n", "is a test"),
         (change("src/lib.rs", "-    assert_eq!(one(), 1);"), "holds tests"),

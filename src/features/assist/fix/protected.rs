@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::engine::lang::Language;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tests {
     Frozen,
@@ -70,7 +72,8 @@ impl Protection {
         {
             return Some("decides how the tests run");
         }
-        if is_under(TEST_FOLDERS) || is_test_name(path.rsplit('/').next().unwrap_or(path)) {
+        let is_test_code = Language::of_path(path).is_some_and(|language| language.is_test_code(path));
+        if is_test_code || is_under(TEST_FOLDERS) || is_test_name(path.rsplit('/').next().unwrap_or(path)) {
             return (!may_add || original.is_some()).then_some("is a test");
         }
         let (before, after) = (inline_tests(original.unwrap_or_default()), inline_tests(new.unwrap_or_default()));
@@ -79,7 +82,7 @@ impl Protection {
     }
 }
 
-/// `test_a.py`, `a_test.go`, `a.spec.ts`, `ATest.java`, but not `contest.py`.
+/// Also for what is in no language that lathe reads: `test_a.json`, `a.spec.vue`, `ATest.scala`, but not `contest.py`.
 fn is_test_name(name: &str) -> bool {
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let words: Vec<_> = stem.split(['_', '.', '-']).collect();
