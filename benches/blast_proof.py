@@ -15,7 +15,7 @@ from pathlib import Path
 
 from harness import LATHE, corpus, pip, run, scratch_home, table
 
-PACKAGES = ["pypi:toolz==1.0.0", "pypi:h11==0.16.0", "pypi:sqlparse==0.5.3"]
+PACKAGES = ["pypi:toolz==1.0.0", "pypi:h11==0.16.0", "pypi:sqlparse==0.5.3", "pypi:pathspec==0.12.1", "pypi:pycparser==2.22"]
 BREAKS = 50
 
 
@@ -50,7 +50,7 @@ def prove(package: str) -> tuple[list[object], int]:
         suite = sorted({test for _, test in before} - {test for outcome, test in before if outcome != "PASSED"})
         if not suite:
             sys.exit(f"{package} has no test file that passes")
-        caught, missed, spared = 0, 0, []
+        caught, missed, spared, passed = 0, 0, [], []
         for path, name, first in random.Random(4).sample(bodies(root), BREAKS):
             original = path.read_bytes()
             lines = original.splitlines(keepends=True)
@@ -64,10 +64,12 @@ def prove(package: str) -> tuple[list[object], int]:
                 missed += 1
             caught += bool(failed)
             spared.append(len(set(suite).difference(blast["tests"])) / len(suite))
-    return [package.removeprefix("pypi:"), len(suite), caught, missed, f"{statistics.median(spared):.0%}"], missed
+            passed.append(1 - len(failed) / len(suite))
+    medians = [f"{statistics.median(shares):.0%}" for shares in (spared, passed)]
+    return [package.removeprefix("pypi:"), len(suite), caught, missed, *medians], missed
 
 
 results = [prove(package) for package in sys.argv[1:] or PACKAGES]
-header = ["package", "test files", f"of {BREAKS} breaks, failed a test", "failing files not selected", "median spared"]
+header = ["package", "test files", f"of {BREAKS} breaks, failed a test", "failing, not selected", "spared", "passed"]
 table(header, [row for row, _ in results])
 sys.exit(any(missed for _, missed in results))
