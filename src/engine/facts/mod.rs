@@ -41,6 +41,7 @@ pub struct Facts<'a> {
     /// Where each name ends in `names`. Names are sorted, and the first is empty.
     name_ends: &'a [u32],
     names: &'a [u8],
+    /// One a line.
     signatures: &'a [u8],
     /// Why the file has no facts, if it was skipped.
     skipped: &'a [u8],
@@ -147,14 +148,16 @@ impl<'a> Facts<'a> {
     /// The definitions made directly in `scope`, by name.
     pub fn defs_in(&self, scope: ScopeId) -> &'a [DefId] {
         let rest = &self.by_scope[self.by_scope.partition_point(|&id| self.def(id).scope < scope)..];
-        &rest[..rest.partition_point(|&id| self.def(id).scope == scope)]
+        &rest[..rest.iter().take_while(|&&id| self.def(id).scope == scope).count()]
     }
 
     /// The definitions of `name` made directly in `scope`, in source order.
     pub fn defs_named(&self, scope: ScopeId, name: NameId) -> &'a [DefId] {
         let key = |&id: &DefId| (self.def(id).scope, self.def(id).name);
         let rest = &self.by_scope[self.by_scope.partition_point(|id| key(id) < (scope, name))..];
-        &rest[..rest.partition_point(|id| key(id) == (scope, name))]
+        // Most names are defined once or never, which spares a second search.
+        let few = rest.iter().take(2).take_while(|id| key(id) == (scope, name)).count();
+        &rest[..if few < 2 { few } else { rest.partition_point(|id| key(id) == (scope, name)) }]
     }
 
     /// The definitions of one kind in a definition's body, in source order.
@@ -170,7 +173,8 @@ impl<'a> Facts<'a> {
     }
 
     pub fn signature(&self, entry: &Outlined) -> &'a str {
-        str::from_utf8(&self.signatures[entry.signature[0] as usize..entry.signature[1] as usize]).unwrap_or_default()
+        let rest = &self.signatures[entry.signature as usize..];
+        str::from_utf8(&rest[..memchr::memchr(b'\n', rest).unwrap_or_default()]).unwrap_or_default()
     }
 
     pub fn parent(&self, entry: &Outlined) -> Option<&'a Outlined> {

@@ -190,18 +190,26 @@ bitflags::bitflags! {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Scope {
-    pub parent: ScopeId,
+    /// From the low bits up: the kind (2) and the scope around it.
+    head: u32,
     /// The definition whose body this is, or lies in.
     pub owner: DefId,
     /// A class's bases or an `impl`'s trait, as a tuple of types. For a function or object literal, a value of the type
     /// that its place expects.
     pub bases: ExprId,
-    pub(super) kind: u32,
 }
 
 impl Scope {
+    pub(super) fn new(kind: ScopeKind, parent: ScopeId, owner: DefId) -> Scope {
+        Scope { head: kind.into_integer() | parent.0 << 2, owner, bases: ExprId::NONE }
+    }
+
     pub fn kind(&self) -> ScopeKind {
-        ScopeKind::from_integer(self.kind).unwrap_or(ScopeKind::Block)
+        ScopeKind::from_integer(self.head & 3).unwrap_or(ScopeKind::Block)
+    }
+
+    pub fn parent(&self) -> ScopeId {
+        ScopeId(self.head >> 2)
     }
 }
 
@@ -234,7 +242,7 @@ pub struct Outlined {
     pub line: u32,
     pub column: u32,
     pub end_line: u32,
-    pub(super) signature: [u32; 2],
+    pub(super) signature: u32,
 }
 
 /// An occurrence of a name, or a step in the making of a value or type. Types are values too: the expression for an

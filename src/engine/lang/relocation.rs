@@ -122,12 +122,12 @@ impl Workspace for Relocation<'_> {
             || self.origins(path).any(|origin| self.before.has_folder(&origin))
     }
 
-    fn files_named(&self, name: &str) -> Arc<Vec<Arc<str>>> {
+    fn files_named(&self, name: &str) -> Vec<Arc<str>> {
         let old = self.before.files_named(name);
         let new =
             self.moves.iter().map(|moving| &moving.to).chain(self.created).filter(|path| self.has_file(path)).cloned();
         let all = old.iter().map(|path| self.moved(path)).chain(new);
-        Arc::new(all.filter(|path| file_name(path) == name).map(Arc::from).collect())
+        all.filter(|path| file_name(path) == name).map(Arc::from).collect()
     }
 
     fn manifest(&self, path: &str) -> Arc<Value> {

@@ -80,6 +80,7 @@ impl<'s> Resolver<'s> {
     }
 
     pub fn target(&self, primary: DefRef) -> Target<'s> {
+        let primary = self.twin(primary).filter(|&twin| self.kind(twin) == Kind::Field).unwrap_or(primary);
         let defs = self.parts(primary).into_iter().collect();
         let mut target = Target {
             name: self.name(primary),
@@ -111,6 +112,8 @@ impl<'s> Resolver<'s> {
                     .flat_map(|parameter| self.parts(parameter)),
             );
         }
+        let twins: Vec<_> = target.defs.iter().filter_map(|&def| self.twin(def)).collect();
+        target.defs.extend(twins);
         target
     }
 
@@ -148,6 +151,17 @@ impl<'s> Resolver<'s> {
         parts.retain(|&other| !self.def(other).is(Flags::SHADOWING) && self.is_alike(def, other));
         parts.push(def);
         parts
+    }
+
+    /// The other half of a constructor's parameter that is a field too.
+    fn twin(&self, def: DefRef) -> Option<DefRef> {
+        let wanted = match self.kind(def) {
+            Kind::Parameter => Kind::Field,
+            Kind::Field => Kind::Parameter,
+            _ => return None,
+        };
+        let is_twin = |other: &DefRef| self.kind(*other) == wanted && self.def(*other).at == self.def(def).at;
+        self.defs_named(def.file, self.name(def)).find(is_twin)
     }
 
     /// Whether two definitions of one name answer to the same uses.

@@ -124,7 +124,7 @@ impl<'s> Resolver<'s> {
                 break;
             }
             is_in_function |= record.kind() == ScopeKind::Function || is_class && rules.rebinds;
-            scope = record.parent;
+            scope = record.parent();
         }
         let mut meaning = self.unbound(query);
         meaning.unsure |= unsure;

@@ -59,7 +59,6 @@ impl<'s> Resolver<'s> {
             let mut tied: Vec<_> =
                 hits.flat_map(|hit| self.meaning(hit.file, hit.expr).defs().collect::<Vec<_>>()).collect();
             tied.extend(references.resolved.iter().flat_map(|hit| self.fields_named_by(hit, target.name)));
-            tied.extend(target.defs.iter().filter_map(|&def| self.twin(def)));
             tied.retain(|&def| {
                 !target.defs.contains(&def) && !self.is_prelude(def.file) && self.name(def) == target.name
             });
@@ -91,17 +90,6 @@ impl<'s> Resolver<'s> {
         let sure: BTreeMap<_, _> = hits.map(|hit| ((hit.file, hit.at), hit)).collect();
         references.possible.retain(|hit| !sure.contains_key(&(hit.file, hit.at)));
         Renaming { target, sure: sure.into_values().collect(), possible: references.possible }
-    }
-
-    /// The other half of a constructor's parameter that is a field too.
-    fn twin(&self, def: DefRef) -> Option<DefRef> {
-        let wanted = match self.kind(def) {
-            Kind::Parameter => Kind::Field,
-            Kind::Field => Kind::Parameter,
-            _ => return None,
-        };
-        let is_twin = |other: &DefRef| self.kind(*other) == wanted && self.def(*other).at == self.def(def).at;
-        self.defs_named(def.file, self.name(def)).find(is_twin)
     }
 
     /// The fields that take their name from the type at `hit`, by embedding it.
@@ -355,7 +343,7 @@ impl<'s> Resolver<'s> {
             scope == ScopeId::FILE || rules.sealed_modules && facts.scope(scope).kind() == ScopeKind::Module
         };
         let outwards =
-            std::iter::successors(Some(start), move |&scope| (!is_last(scope)).then(|| facts.scope(scope).parent));
+            std::iter::successors(Some(start), move |&scope| (!is_last(scope)).then(|| facts.scope(scope).parent()));
         let is_generic =
             move |scope| facts.defs_in(scope).iter().any(|&id| facts.def(id).kind() == Kind::TypeParameter);
         outwards.filter(move |&scope| {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{DefRef, Resolver};
-use crate::engine::facts::Kind;
+use crate::engine::facts::{Kind, Op};
 use crate::engine::lang::Place;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -128,7 +128,14 @@ impl<'s> Resolver<'s> {
     pub(super) fn type_parameters(&self, def: DefRef) -> Vec<DefRef> {
         let mut declared = self.inside(def, Kind::TypeParameter);
         declared.retain(|&parameter| self.canonical(parameter) == parameter);
-        if declared.is_empty() && self.kind(def) == Kind::Class && self.rules(def.file).rebinds {
+        let facts = self.facts(def.file);
+        let has_generic_base = || {
+            let bases = self.def(def).body().map(|body| facts.expr(facts.scope(body).bases));
+            bases.is_some_and(|bases| {
+                bases.op() == Op::Tuple && facts.list(bases).iter().any(|&base| facts.expr(base).op() == Op::Apply)
+            })
+        };
+        if declared.is_empty() && self.kind(def) == Kind::Class && self.rules(def.file).rebinds && has_generic_base() {
             self.free_parameters(&self.bases(def), 0, &mut declared);
         }
         declared

@@ -1,9 +1,10 @@
 //! A snapshot as the languages' import rules see it.
 
 use std::cell::RefCell;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde_json::Value;
 
 use crate::engine::index::Snapshot;
@@ -44,10 +45,19 @@ impl Workspace for Files<'_> {
         self.snapshot.under(path).any(|(_, file)| *file.path != *path)
     }
 
-    fn files_named(&self, name: &str) -> Arc<Vec<Arc<str>>> {
-        let paths = self.snapshot.under("").map(|(_, file)| &file.path);
-        let named = || Ok(paths.filter(|path| path.ends_with(name) && file_name(path) == name).cloned().collect());
-        self.snapshot.remember(format!("files named {name}"), named).unwrap_or_default()
+    fn files_named(&self, name: &str) -> Vec<Arc<str>> {
+        let hash = |name: &str| FxBuildHasher.hash_one(name);
+        let group = || {
+            let mut files: Vec<_> =
+                self.snapshot.under("").map(|(id, file)| (hash(file_name(&file.path)), id)).collect();
+            files.sort_unstable();
+            Ok(files)
+        };
+        let files = self.snapshot.remember("files by name".to_owned(), group).unwrap_or_default();
+        let wanted = hash(name);
+        let alike =
+            files[files.partition_point(|(own, _)| *own < wanted)..].iter().take_while(|(own, _)| *own == wanted);
+        alike.map(|&(_, id)| &self.snapshot.file(id).path).filter(|path| path.ends_with(name)).cloned().collect()
     }
 
     fn manifest(&self, path: &str) -> Arc<Value> {

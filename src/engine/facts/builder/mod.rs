@@ -187,7 +187,7 @@ impl<'t> Builder<'t> {
 
     /// From the current scope out to the file's.
     pub fn open_scopes(&self) -> impl Iterator<Item = ScopeId> {
-        std::iter::successors(Some(self.scope), |&id| (id != ScopeId::FILE).then(|| self.scope_at(id).parent))
+        std::iter::successors(Some(self.scope), |&id| (id != ScopeId::FILE).then(|| self.scope_at(id).parent()))
     }
 
     /// The innermost open scope whose kind passes the test, else the file's.
@@ -241,7 +241,7 @@ impl<'t> Builder<'t> {
     }
 
     fn add_scope(&mut self, owner: DefId, kind: ScopeKind) -> ScopeId {
-        self.scopes.push(Scope { parent: self.scope, owner, bases: ExprId::NONE, kind: kind.into_integer() });
+        self.scopes.push(Scope::new(kind, self.scope, owner));
         ScopeId(self.scopes.len() as u32 - 1)
     }
 

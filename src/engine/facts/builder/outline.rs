@@ -58,7 +58,7 @@ impl<'t> Builder<'t> {
         self.outline(def, start..whole.range().end, header).doc_start = doc_start as u32;
     }
 
-    fn add_signature(&mut self, header: Range<usize>) -> [u32; 2] {
+    fn add_signature(&mut self, header: Range<usize>) -> u32 {
         let header = self
             .text
             .get(header)
@@ -69,7 +69,8 @@ impl<'t> Builder<'t> {
             true => self.signatures.push_str(&folded.replace("( ", "(").replace(", )", ")").replace(" )", ")")),
             false => self.signatures.push_str(&folded),
         }
-        [start as u32, self.signatures.len() as u32]
+        self.signatures.push('\n');
+        start as u32
     }
 
     /// Gives the symbol that was outlined last another signature.

@@ -224,7 +224,7 @@ impl Php {
             let held = if is_variadic { ExprId::NONE } else { ty };
             walk::parameter(b, name.and_then(|name| name.parent()), held, parameter.has("="), is_variadic);
             if let Some(name) = name.filter(|_| parameter.kind() == "property_promotion_parameter") {
-                let property = b.define_at(b.scope_at(b.scope()).parent, b.source(name), name.start(), Kind::Field);
+                let property = b.define_at(b.scope_at(b.scope()).parent(), b.source(name), name.start(), Kind::Field);
                 b.def(property).ty = ty;
             }
         }

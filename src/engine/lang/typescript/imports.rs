@@ -96,7 +96,7 @@ fn strings_in(value: &Value) -> Vec<&str> {
 }
 
 fn in_package(workspace: &dyn Workspace, from: &str, specifier: &str, otherwise: Place) -> Result<String, Place> {
-    for file in workspace.files_named("package.json").iter() {
+    for file in &workspace.files_named("package.json") {
         let (folder, package) = (folder_of(file), workspace.manifest(file));
         let rest = package["name"]
             .as_str()

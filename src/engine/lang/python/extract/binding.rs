@@ -144,7 +144,7 @@ pub fn redirect(b: &mut Builder, name: Node, global: bool) {
         b.name(name, Role::Write);
         return;
     }
-    let enclosing = b.in_scope(b.scope_at(own).parent, |b| {
+    let enclosing = b.in_scope(b.scope_at(own).parent(), |b| {
         b.find(name.text()).map_or(variable_scope(b), |found| b.def(found).scope)
     });
     let outer = b.in_scope(if global { ScopeId::FILE } else { enclosing }, |b| b.name(name, Role::Write));

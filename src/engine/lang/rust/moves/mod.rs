@@ -17,7 +17,7 @@ const CRATE_ROOTS: [&str; 2] = ["lib.rs", "main.rs"];
 const TARGET_FOLDERS: [&str; 4] = ["tests", "examples", "benches", "bin"];
 
 fn find(workspace: &dyn Workspace, name: &str) -> Option<String> {
-    let roots: Vec<_> = CRATE_ROOTS.iter().flat_map(|root| workspace.files_named(root).to_vec()).collect();
+    let roots: Vec<_> = CRATE_ROOTS.iter().flat_map(|root| workspace.files_named(root)).collect();
     let mut found: Vec<_> =
         roots.iter().filter_map(|root| file_of(workspace, &inside(workspace, folder_of(root), name))).collect();
     found.dedup();

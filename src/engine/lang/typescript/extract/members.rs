@@ -151,7 +151,7 @@ pub fn object(b: &mut Builder, node: Node, are_symbols: bool) -> ExprId {
 
 /// A property of the literal whose body is being walked.
 pub fn property(b: &mut Builder, node: Node, key: Node, value: Option<Node>, is_symbol: bool) {
-    let outer = b.scope_at(b.scope()).parent;
+    let outer = b.scope_at(b.scope()).parent();
     match value {
         Some(literal) if is_function(literal) => {
             let def = define(b, key, Kind::Method);
