@@ -56,6 +56,11 @@ def tsc(_: Path) -> Command:
     return [npm("typescript@7") / "tsc"]
 
 
+def lax_tsc(scratch: Path) -> Command:
+    Path("src/node.d.ts").write_text("declare const global: any\ndeclare function setTimeout(f: any, ms?: any): any\n")
+    return [*tsc(scratch), "--target", "es2025", "--strict", "false"]
+
+
 def pytest(_: Path) -> Command:
     return [pip("pytest") / "python", "-B", "-m", "pytest", "-qx", "-p", "no:cacheprovider"]
 
@@ -77,6 +82,9 @@ PACKAGES = {
     "go": Package(
         "deb:golang-github-burntsushi-toml-dev", "usr/share/gocode/src/github.com/BurntSushi/toml", "**/*.go", go_test
     ),
+    "rust-2": Package("crate:roxmltree@0.20.0", "", "src/**/*.rs", rustc("2021"), moves=True),
+    "typescript-2": Package("npm:mobx@6.13.7", "", "src/**/*.ts", lax_tsc, moves=True),
+    "python-2": Package("pypi:pathspec==0.12.1", "", "pathspec/**/*.py", pytest, moves=True),
     "java": Package("deb:openjdk-17-source", "jdk.httpserver", "**/*.java", javac("jdk.httpserver")),
 }
 
