@@ -6,8 +6,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use fastrand::Rng;
+use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use super::PROJECT;
@@ -29,9 +31,9 @@ fn pick<'a, T>(random: &mut Rng, items: &'a [T]) -> &'a T {
 
 /// `text` with a few of its tokens dropped, doubled, moved or replaced.
 fn mutated(random: &mut Rng, text: &str) -> String {
-    let token = regex::Regex::new(r"(?s)\w+|.").unwrap();
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?s)\w+|.").unwrap());
     let (mut tokens, splinters): (Vec<_>, Vec<_>) =
-        (token.find_iter(text).map(|found| found.as_str()).collect(), SPLINTERS.split(' ').collect());
+        (TOKEN.find_iter(text).map(|found| found.as_str()).collect(), SPLINTERS.split(' ').collect());
     for _ in 0..random.usize(1..5) {
         tokens.resize(tokens.len().max(1), "");
         let (at, other) = (random.usize(..tokens.len()), random.usize(..tokens.len()));
@@ -99,16 +101,17 @@ impl Target {
 
 #[test]
 fn mutated_sources() {
-    let marks = regex::Regex::new("‹.›|«|→[^»]*»").unwrap();
+    let marks = Regex::new("‹.›|«|→[^»]*»").unwrap();
     let fixtures = samples(&["languages/outlines", "languages/references", "graph/cases", "rewrite/cases"]);
     let cases = fixtures.iter().flat_map(|fixture| fixture.split("=== "));
     let cases: Vec<_> =
         cases.map(|case| files_of(&marks.replace_all(case, ""))).filter(|files| !files.is_empty()).collect();
-    let (world, name) = (World::new(""), regex::Regex::new(r"\w+").unwrap());
+    let (world, name) = (World::new(""), Regex::new(r"\w+").unwrap());
     let mut target = Target::of(&world);
     for mut random in rounds(40) {
         let mut files = pick(&mut random, &cases).clone();
-        files.retain(|(path, _)| !path.ends_with(".outline"));
+        // Some files of a case only say what is expected.
+        files.retain(|(path, _)| !path.is_empty() && !path.ends_with(".outline"));
         let chosen = random.usize(..files.len());
         files[chosen].1 = mutated(&mut random, &files[chosen].1);
         files.iter().for_each(|(path, text)| world.write(path, text));
@@ -133,7 +136,7 @@ fn mutated_sources() {
             call("edit_symbol", json!({"symbol": symbol, "delete": true, "possible": "keep", "dry_run": true}));
             call("edit_symbol", json!({"symbol": symbol, "after": word.as_str(), "dry_run": true}));
         }
-        files.iter().for_each(|(path, _)| fs::remove_file(world.project.join(path)).unwrap());
+        fs::remove_dir_all(&world.project).unwrap();
     }
     target.finish();
 }
