@@ -336,3 +336,10 @@ fn the_relay_answers_each_request_once_whatever_else_arrives() {
         }
     }
 }
+
+#[test]
+fn a_shorthand_that_a_library_may_read_is_renamed_once() {
+    let world = World::new("//- a.js\nimport { serve } from 'library'\nfunction load() {}\nserve({ load })\n");
+    world.text(&["rename", "symbol", "a.js:3:9", "fresh", "--possible", "rename"]);
+    assert!(world.read("a.js").ends_with("function load() {}\nserve({ fresh: load })\n"), "{}", world.read("a.js"));
+}

@@ -169,6 +169,9 @@ impl<'s> Rename<'s> {
                 for hit in hits {
                     let splice = self.splice(resolver, hit, names.get(&hit.at).copied(), &file.text, is_sure)?;
                     if is_sure {
+                        // A doubt about the definition itself has this mend too, which for a shorthand is no plain one.
+                        let same = file.doubts.iter_mut().filter(|(at, ..)| *at == hit.at as usize);
+                        same.for_each(|(.., mend)| *mend = Some(splice.clone()));
                         file.splices.push(splice)
                     } else {
                         file.doubts.push((hit.at as usize, hit.kind, Some(splice)))
