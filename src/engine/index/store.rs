@@ -104,12 +104,14 @@ impl Store {
         // Eviction goes by this time.
         let _ = file.set_modified(SystemTime::now());
         let (content, checksum) = bytes.split_last_chunk()?;
-        (xxh3_64(content) == u64::from_ne_bytes(*checksum)).then(|| postcard::from_bytes(content).ok())?
+        (xxh3_64(content) == u64::from_ne_bytes(*checksum)).then_some(())?;
+        postcard::from_bytes(&zstd::decode_all(content).ok()?).ok()
     }
 
     pub fn save_listing(&self, listing: &Listing) -> Option<()> {
         let path = self.made_folder()?.join(&self.listing_name);
-        let mut bytes = postcard::to_stdvec(listing).ok()?;
+        // Paths repeat their folders, so this takes off two thirds.
+        let mut bytes = zstd::bulk::compress(&postcard::to_stdvec(listing).ok()?, 1).ok()?;
         bytes.extend(xxh3_64(&bytes).to_ne_bytes());
         let mut draft = atomic_file::draft(&path).ok()?;
         draft.write_all(&bytes).ok()?;
