@@ -1,4 +1,4 @@
-"""What the benchmarks share: corpora and peers by registry name, scratch homes, an MCP client and timers.
+"""What the benchmarks share: corpora and peers by registry name, scratch homes and an MCP client.
 
 Run it with the names of corpora to download them.
 """
@@ -6,12 +6,10 @@ Run it with the names of corpora to download them.
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -19,7 +17,12 @@ from typing import Any, Self
 REPOSITORY = Path(__file__).resolve().parent.parent
 TOOLS = Path(os.environ.get("LATHE_TEST_TOOLS", REPOSITORY / "target/tools"))
 LATHE = os.environ.get("LATHE_BINARY", str(REPOSITORY / "target/release/lathe"))
-CORPORA = {"django": "pypi:django==5.2.7", "effect": "npm:effect@3.18.4", "tokio": "crate:tokio@1.55.1"}
+CORPORA = {
+    "django": "pypi:django==5.2.7",
+    "effect": "npm:effect@3.18.4",
+    "tokio": "crate:tokio@1.55.1",
+    "linux": "deb:linux-source-6.1",
+}
 
 Command = Sequence[str | Path]
 
@@ -50,10 +53,15 @@ def corpus(name: str) -> Path:
             cargo_home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
             shutil.copy(next(cargo_home.glob(f"registry/cache/*/{package.replace('@', '-')}.crate")), scratch)
         archive = next(path for path in Path(scratch).iterdir() if path.is_file())
+        if package.startswith("linux-source"):  # The package holds an archive.
+            run(["dpkg", "-x", archive, scratch])
+            registry, archive = "", Path(scratch, f"usr/src/{package}.tar.xz")
         untar: Command = ["tar", "xf", archive, "--no-same-owner", "--strip-components=1", "-C", tree]
         run(["dpkg", "-x", archive, tree] if registry == "deb" else untar)
         if registry == "npm" and (tree / "src").exists():
             shutil.rmtree(tree / "dist", ignore_errors=True)
+        if package.startswith("linux-source"):  # Debian's rules for packaging it ignore the whole tree.
+            (tree / ".gitignore").write_text((tree / ".gitignore").read_text().partition("# Debian packaging")[0])
         for step in ["init", "-q"], ["add", "-A"], ["commit", "-qm", package]:
             run(["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid", *step], cwd=tree)
         tree.rename(folder)
@@ -95,30 +103,12 @@ def scratch_home(**variables: str) -> Iterator[dict[str, str]]:
 def install_two_releases(env: dict[str, str]) -> tuple[Path, str]:
     """Installs lathe under a scratch home and stages a second release. Returns the command and that release's id."""
     prefix, other = Path(env["HOME"], "prefix"), Path(env["HOME"], "other")
+    shutil.rmtree(prefix, ignore_errors=True)
     other.write_bytes(Path(LATHE).read_bytes() + b"\0")
     other.chmod(0o755)
     install: Command = [LATHE, "--json", "deploy", "install", "--prefix", prefix, "--artifact"]
     run([*install, LATHE], env=env)
     return prefix / "bin/lathe", json.loads(run([*install, other, "--no-promote"], env=env))["release"]
-
-
-def median_ms(action: Callable[[], object], repeats: int = 5) -> float:
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        action()
-        times.append((time.perf_counter() - started) * 1000)
-    return statistics.median(times)
-
-
-def wall_and_peak(command: Command, **options: Any) -> tuple[float, float]:
-    """Runs a command, and returns its seconds and the peak MiB of its largest process."""
-    started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, **options)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 
 class Server:

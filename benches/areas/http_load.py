@@ -1,22 +1,26 @@
-"""100 clients make mixed read calls on Django over HTTP, through a promote. Its argument is the seconds (60)."""
+"""100 clients make mixed read calls on Django over HTTP, through a promote."""
 
 import json
-import os
 import random
 import re
 import selectors
 import socket
 import statistics
 import subprocess
-import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from harness import corpus, install_two_releases, run, scratch_home, table
+from harness import install_two_releases
+
+from .projects import Project
+from .report import Figure, duration, judged, number
+from .timing import cpu_ms, memory_mib
 
 CLIENTS = 100
+SECONDS = 12
 TOKEN = "bench"
 LENGTH = re.compile(rb"content-length: (\d+)")
 
@@ -39,13 +43,13 @@ def request(tool: str, arguments: dict[str, Any], stateless: bool) -> bytes:
 def mixed_requests(symbols: list[dict[str, Any]]) -> list[bytes]:
     """Equal parts of search, source and outline, about 1,000 definitions, in both eras."""
     requests = []
-    for number, symbol in enumerate(random.Random(1).sample(symbols, 1000)):
+    for turn, symbol in enumerate(random.Random(1).sample(symbols, 1000)):
         calls = {
             "search_symbol": {"query": symbol["name"]},
             "get_node": {"symbol": f"{symbol['path']}:{symbol['line']}"},
             "get_file_skeleton": {"path": symbol["path"]},
         }
-        requests += [request(tool, arguments, number % 2 == 0) for tool, arguments in calls.items()]
+        requests += [request(tool, arguments, turn % 2 == 0) for tool, arguments in calls.items()]
     return requests
 
 
@@ -95,41 +99,28 @@ class Load:
         return times, outcomes[False]
 
 
-def cpu_ms(process: Path) -> float:
-    user, system = (process / "stat").read_text().split()[13:15]
-    return (int(user) + int(system)) * 1000 / os.sysconf("SC_CLK_TCK")
-
-
-def main() -> None:
-    period = float(sys.argv[1] if len(sys.argv) > 1 else 60) / 6
-    with scratch_home(LATHE_MCP_TOKEN=TOKEN) as env:
-        lathe, other = install_two_releases(env)
-        options: dict[str, Any] = {"env": env, "cwd": corpus("django")}
-        found = run([lathe, "--json", "search", "e", "--kind", "class,function,method", "--path", "django"], **options)
-        requests = mixed_requests(json.loads(found)["symbols"])
-        server = subprocess.Popen([lathe, "mcp", "serve", "--http", "0"], stderr=subprocess.PIPE, text=True, **options)
-        try:
-            assert server.stderr
-            load = Load(int(re.findall(r":(\d+)/mcp", server.stderr.readline())[0]), requests)
-            process, rows = Path(f"/proc/{server.pid}"), []
-            for number in range(6):
-                if number == 3:
-                    promote = subprocess.Popen([lathe, "deploy", "promote", other], stdout=subprocess.DEVNULL, env=env)
-                cpu_before = cpu_ms(process)
-                times, failed = load.run(period)
-                cpu = (cpu_ms(process) - cpu_before) / len(times)
-                mib = int(re.findall(r"VmRSS:\s+(\d+)", (process / "status").read_text())[0]) / 1024
-                release = "new" if other in str((process / "exe").readlink()) else "old"
-                p99 = statistics.quantiles(times, n=100)[98]
-                speed = [round(len(times) / period), failed, statistics.median(times), p99, max(times), cpu]
-                rows.append([f"{(number + 1) * period:.0f}", release, *speed, mib])
-            milliseconds = [f"{name}, ms" for name in ("Median", "p99", "Worst", "CPU a call")]
-            table(["Until, s", "Release", "Calls/s", "Failed", *milliseconds, "RSS, MiB"], rows)
-            if promote.wait() or release != "new":
-                raise RuntimeError("the promote did not take")
-        finally:
-            server.kill()
-
-
-if __name__ == "__main__":
-    main()
+def measure(project: Project) -> Iterator[Figure]:
+    lathe, other = install_two_releases(project.env)
+    found = project.lathe("--json", "search", "e", "--kind", "class,function,method", "--path", "django")
+    requests = mixed_requests(json.loads(found)["symbols"])
+    options: dict[str, Any] = {"cwd": project.tree, "env": {**project.env, "LATHE_MCP_TOKEN": TOKEN}, "text": True}
+    server = subprocess.Popen([lathe, "mcp", "serve", "--http", "0"], stderr=subprocess.PIPE, **options)
+    try:
+        assert server.stderr
+        load = Load(int(re.findall(r":(\d+)/mcp", server.stderr.readline())[0]), requests)
+        before, failed_before = load.run(SECONDS / 2)
+        promote = subprocess.Popen([lathe, "deploy", "promote", other], stdout=subprocess.DEVNULL, **options)
+        after, failed_after = load.run(SECONDS / 2)
+        assert promote.wait() == 0 and other in str(Path(f"/proc/{server.pid}/exe").readlink()), (
+            "the promote did not take"
+        )
+        times, failed = before + after, failed_before + failed_after
+        yield Figure("failed calls, through a promote", judged(str(failed), failed == 0), "none")
+        yield Figure("calls a second", number(len(times) / SECONDS))
+        yield Figure("median latency", duration(statistics.median(times)))
+        yield Figure("99th percentile", duration(statistics.quantiles(times, n=100)[98]))
+        yield Figure("server CPU a call", duration(cpu_ms(server.pid) / len(times)))
+        yield Figure("resident memory", f"{number(memory_mib(server.pid, 'VmRSS'))} MiB")
+    finally:
+        server.kill()
+        server.wait()

@@ -108,11 +108,14 @@ def add_session(home: Path, agent: str) -> int:
     """Returns the bytes written."""
     session, project = name(), f"project{RANDOM.randrange(12)}"
     cwd = f"/home/user/{project}"
-    path = home / {
-        "claude": f".claude/projects/-home-user-{project}/{session}.jsonl",
-        "codex": f".codex/sessions/2026/12/{RANDOM.randint(1, 28):02}/rollout-{session}.jsonl",
-        "opencode": ".local/share/opencode/opencode.db",
-    }[agent]
+    path = (
+        home
+        / {
+            "claude": f".claude/projects/-home-user-{project}/{session}.jsonl",
+            "codex": f".codex/sessions/2026/12/{RANDOM.randint(1, 28):02}/rollout-{session}.jsonl",
+            "opencode": ".local/share/opencode/opencode.db",
+        }[agent]
+    )
     path.parent.mkdir(parents=True, exist_ok=True)
     if agent != "opencode":
         records = claude(session, cwd) if agent == "claude" else codex(session, cwd)

@@ -1,0 +1,1 @@
+"""The areas of speed.py. Each `measure` takes a project and yields figures."""

@@ -1,0 +1,42 @@
+"""Structural queries beside ast-grep, and the blast radius of small changes."""
+
+import ast
+import json
+import random
+import statistics
+from collections.abc import Iterator
+from functools import partial
+
+from harness import LATHE, Command
+
+from .peers import ast_grep
+from .projects import Project
+from .report import Figure, beside, duration, within
+from .timing import elapsed_ms, in_turns
+
+PATTERNS = ["reverse($$$A)", "$X.select_related($$$A)", "$A == $B"]
+
+
+def measure(project: Project) -> Iterator[Figure]:
+    for pattern in PATTERNS:
+        ours: Command = [LATHE, "ast", "query", pattern, "--lang", "python"]
+        theirs: Command = [ast_grep(), "run", "--pattern", pattern, "--lang", "python"]
+        matches = json.loads(project.run(*ours, "--json"))["total"]
+        assert matches == len(json.loads(project.run(*theirs, "--json"))), pattern
+        ms, peer_ms = in_turns([partial(project.run, *ours), partial(project.run, *theirs)], 3)
+        yield Figure(f"query `{pattern}`", f"{duration(ms)}, {matches:,} matches")
+        yield beside(f"query `{pattern}`: ast-grep", ms, peer_ms)
+
+    dice, times, files = random.Random(0), list[float](), sorted(project.tree.glob("django/**/*.py"))
+    project.run("git", "status")
+    with project.serve() as server:
+        while len(times) < 11:
+            file = dice.choice(files)
+            original = file.read_text()
+            if functions := [node for node in ast.walk(ast.parse(original)) if isinstance(node, ast.FunctionDef)]:
+                lines = original.split("\n")
+                lines[(dice.choice(functions).end_lineno or 1) - 1] += "  # changed"
+                file.write_text("\n".join(lines))
+                times.append(elapsed_ms(partial(server.call, "graph_blast", since="HEAD")))
+                file.write_text(original)
+    yield within("blast radius of a one-line change", statistics.median(times), 100)
