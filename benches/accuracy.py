@@ -80,6 +80,7 @@ CODEBASES = {
     "regex": Codebase("crate:regex-automata@0.4.19", "rs", oracles.rust_analyzer),
     "goldmark": Codebase("deb:golang-github-yuin-goldmark-dev", "go", oracles.gopls, "github.com/yuin/goldmark"),
     "toml": Codebase("crate:toml_edit@0.22.27", "rs", oracles.rust_analyzer),
+    "chrono": Codebase("crate:chrono@0.4.41", "rs", oracles.rust_analyzer),
     "compress": Codebase("deb:golang-github-klauspost-compress-dev", "go", oracles.gopls, "github.com/klauspost/compress"),
     "jshell": jdk_module("jdk.jshell"),
 }
@@ -135,6 +136,12 @@ class Truth:
         inside = [place for place in self.ask("references", definition) if "://" not in place and place != definition]
         return set(filter(self.is_use, inside))
 
+    def disowns(self, definition: str, place: str) -> bool:
+        """Whether the oracle lists a reference, yet leads from it to an unrelated definition in the project."""
+        meant = self.ask("definitions", place)
+        related = {definition, *self.ask("references", definition)}
+        return bool(meant) and all("://" not in other and other not in related for other in meant)
+
     def is_use(self, place: str) -> bool:
         # rust-analyzer lists every `type Item` of a trait's other implementations.
         declares = self.line(place).lstrip().startswith(f"type {self.word(place)} = ") and ".rs:" in place
@@ -158,7 +165,10 @@ def verdicts(truth: Truth, definition: str, reply: Any, may_ask: bool) -> Iterat
     possible = {place_of(site): site["kind"] for site in reply.get("possible", [])}
     family = {definition, *(place for place, kind in resolved.items() if kind == "override")}
     for place in sorted(expected):
-        yield place, "agreed" if place in resolved else "unresolved" if place in possible else "missed"
+        if place in resolved or place in possible:
+            yield place, "agreed" if place in resolved else "unresolved"
+        else:
+            yield place, "disowned" if truth.disowns(definition, place) else "missed"
     for place, kind in sorted({**possible, **resolved}.items()):
         if place in expected or place in family:
             continue
@@ -211,6 +221,7 @@ def measure(name: str, options: argparse.Namespace) -> list[object]:
         name,
         counts["agreed"] + counts["unresolved"] + counts["missed"],
         counts["missed"],
+        counts["disowned"],
         share(counts, ["agreed"], ["unresolved", "missed"]),
         share(counts, ["agreed", "confirmed"], ["wrong", "unconfirmed"]),
         counts["wrong"],
@@ -229,10 +240,10 @@ if __name__ == "__main__":
         type=lambda verdicts: verdicts.split(","),
         default=[],
         const="missed,wrong,unconfirmed,unresolved",
-        help="print the sites with these verdicts: %(const)s (the default), possible, text",
+        help="print the sites with these verdicts: %(const)s (the default), disowned, possible, text",
     )
     parser.add_argument("--sites", type=int, default=3, help="how many to print for each definition and verdict")
     parser.add_argument("--cached", action="store_true", help="count new sites as unconfirmed instead of asking")
     arguments = parser.parse_args()
-    header = ["oracle's", "missed", "resolved", "right", "wrong", "unconfirmed", "only possible", "strings"]
+    header = ["oracle's", "missed", "disowned", "resolved", "right", "wrong", "unconfirmed", "only possible", "strings"]
     table(["corpus", *header], [measure(name, arguments) for name in arguments.corpora])

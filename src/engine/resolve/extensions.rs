@@ -117,6 +117,16 @@ impl<'s> Resolver<'s> {
         self.memo(&self.extensions, (self.rules(query.from).family, query.name), collect).unwrap_or_default()
     }
 
+    /// The name of the trait that an `impl` block is for, if that is a library's.
+    pub(super) fn library_trait(&self, block: DefRef) -> Option<&'s str> {
+        let Ty::Tuple(traits) = self.bases(block) else { return None };
+        match traits.first()? {
+            Ty::Foreign(name, _) => Some(name),
+            Ty::Instance(known, _) => self.is_prelude(known.file).then(|| self.name(*known)),
+            _ => None,
+        }
+    }
+
     /// The `impl` blocks for a trait.
     pub(super) fn implementations(&self, of: DefRef) -> Rc<[Extension<'s>]> {
         let collect = || {

@@ -236,6 +236,10 @@ impl<'s> Resolver<'s> {
         groups.extend(
             members.iter().filter_map(|&member| self.declaration_of(member).map(|declared| vec![member, declared])),
         );
+        let library_trait = |member: DefRef| self.library_trait(self.owner(member)?);
+        if let Some(own) = library_trait(primary).filter(|_| is_associated_type) {
+            groups.push(members.iter().copied().filter(|&member| library_trait(member) == Some(own)).collect());
+        }
         if rules.structural && !rules.dynamic {
             groups.extend(self.conforming(&members).map(Vec::from));
         }

@@ -51,6 +51,13 @@ impl<'s> Resolver<'s> {
             };
             if self.rules(file).overloads && meaning.found.len() > 1 {
                 self.choose_overload(&mut meaning, file, id);
+            } else if let [only] = meaning.found.as_slice()
+                && expr.op() == Op::Member
+                && !self.is_prelude(only.def.file)
+                && self.has_other_arity(only.def, file, id)
+            {
+                // A trait has a method of the same name, which must be the one.
+                meaning = Meaning::unsure();
             }
             Rc::new(meaning)
         })

@@ -30,6 +30,13 @@ impl<'s> Resolver<'s> {
                 {
                     Meaning::unsure()
                 }
+                // The project may give a library's type more functions, though its own come first.
+                Ty::Outside(name, _)
+                    if self.rules(query.from).sealed_modules
+                        && !self.extension(&Ty::Foreign(name, Rc::default()), query, false, false).is_empty() =>
+                {
+                    Meaning::unsure()
+                }
                 Ty::Module(_) | Ty::Container(_) => self.module_member(alternative, query),
                 Ty::Outside(name, _) => Some(self.in_prelude(query))
                     .filter(|known| !known.is_empty() && !name.starts_with(char::is_uppercase))

@@ -65,6 +65,15 @@ impl<'s> Resolver<'s> {
             && self.owner(target.primary).is_some()
     }
 
+    /// Whether a member is taken from the very trait of a library that the target implements, as in `Display::fmt(x)`.
+    pub(super) fn is_path_of_trait(&self, target: &Target<'s>, file: FileId, expr: Expr) -> bool {
+        let Some(block) = self.owner(target.primary).filter(|&owner| self.kind(owner) == Kind::Impl) else {
+            return false;
+        };
+        expr.op() == Op::Member
+            && matches!(self.infer(file, expr.operand()), Ty::Outside(name, _) if self.library_trait(block) == Some(name))
+    }
+
     /// Whether a method can only be called through its type, where methods name their receiver.
     fn lacks_receiver(&self, def: DefRef) -> bool {
         let has_receiver =
@@ -179,7 +188,7 @@ impl<'s> Resolver<'s> {
     }
 
     /// Whether the call around a member has more or fewer arguments than a method takes.
-    fn has_other_arity(&self, method: DefRef, file: FileId, member: ExprId) -> bool {
+    pub(super) fn has_other_arity(&self, method: DefRef, file: FileId, member: ExprId) -> bool {
         let (facts, parameters) = (self.facts(file), self.inside(method, Kind::Parameter));
         let has = |flags| parameters.iter().any(|&parameter| self.def(parameter).is(flags));
         let is_exact = self.rules(file).exact_arity && self.rules(method.file).exact_arity;

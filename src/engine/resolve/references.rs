@@ -155,7 +155,8 @@ impl<'s> Resolver<'s> {
         }
         // An associated type's family has the traits that lathe knows.
         let is_other_type = self.kind(target.primary) == Kind::Type && !meaning.found.is_empty();
-        let is_overridden = meaning.overridable && target.has_library_base && !is_other_type;
+        let is_overridden = target.has_library_base
+            && (meaning.overridable && !is_other_type || self.is_path_of_trait(target, file, expr));
         let is_unseen = meaning.unbound && !self.rules(file).closed;
         let is_open = meaning.unsure || is_unseen || self.facts(file).is_damaged_at(expr.at);
         let is_related = |def: DefRef| target.lookalikes.contains(&def) || self.wraps_import(def, target);
