@@ -29,6 +29,8 @@ class Costs:
     def tool(self, name: str, **arguments: Any) -> str:
         reply = self.server.call(name, **arguments)
         self.lathe += len(name + json.dumps(arguments) + reply)
+        # The tests come first in a blast radius, and the rest of it is not needed.
+        assert name == "graph_blast" or "call again with offset" not in reply, "only a part was counted"
         return reply
 
     def shell(self, command: str) -> None:
@@ -87,7 +89,7 @@ class Costs:
     def change_a_signature(self) -> None:
         symbol = self.project["signature"]
         self.tool("get_node", symbol=symbol)
-        assert "call again" not in self.tool("find_references", symbol=symbol)
+        self.tool("find_references", symbol=symbol)
         self.grep(symbol)
         self.read(self.home(symbol))
 

@@ -88,7 +88,7 @@ fn a_long_outline_has_names_only_unless_asked() {
     let world = World::new(&format!("//- big.py\nclass Big(Base):\n    size = 1\n{methods}"));
     let mut client = world.serve(&[]);
     let short = client.call("get_file_skeleton", json!({"path": "big.py"}));
-    assert!(short.contains("\n1-52 class Big(Base)\n  3-3 m0()\n"), "{short}");
+    assert!(short.contains("\n1-52 class Big\n  3 m0()\n"), "{short}");
     assert!(
         client.call("get_file_skeleton", json!({"path": "big.py", "signatures": true})).contains("3 def m0(self, x")
     );

@@ -133,13 +133,14 @@ impl Report for FileOutline {
         text.line("names only and no fields, since it is long; set `signatures` for more");
         for (entry, line) in facts.outline.iter().zip(skeleton(facts)) {
             let (name, indent) = (facts.def_name(entry.def), "  ".repeat(facts.lineage(entry).count() - 1));
+            let end = if entry.end_line > entry.line { format!("-{}", entry.end_line) } else { String::new() };
+            let place = format!("{indent}{}{end}", entry.line);
             match facts.def(entry.def).kind() {
                 Kind::Field => {}
-                kind if kind.is_function() => {
-                    text.row(format_args!("{indent}{}-{} {name}()", entry.line, entry.end_line))
-                }
-                kind if kind.is_variable() => text.row(format_args!("{indent}{} {name}", entry.line)),
-                _ => outline_row(line, text),
+                _ if !facts.is_symbol(entry) => outline_row(line, text),
+                kind if kind.is_function() => text.row(format_args!("{place} {name}()")),
+                kind if kind.is_variable() => text.row(format_args!("{place} {name}")),
+                kind => text.row(format_args!("{place} {kind} {name}")),
             }
         }
     }
