@@ -81,7 +81,7 @@ impl Verb for Outline {
     fn run(self, call: &Call) -> Result<FileOutline> {
         let project = call.project()?;
         let path = project.confine(&self.path)?;
-        let source = project.index.source(&path).map_err(|error| match better_hint(call, &project, &path) {
+        let source = project.index.source(&path).map_err(|error| match better_hint(&project, &path) {
             Some(hint) => Error { hint, ..error },
             None => error,
         })?;
@@ -97,12 +97,13 @@ impl Verb for Outline {
 }
 
 /// What was probably meant by a folder, or by a path that lacks its folders.
-fn better_hint(call: &Call, project: &Project, path: &ProjectPath) -> Option<String> {
+fn better_hint(project: &Project, path: &ProjectPath) -> Option<String> {
     if path.absolute.exists() {
         return path.absolute.is_dir().then(|| "for a folder, use `overview` (get_project_overview)".to_owned());
     }
-    let snapshot = project.index.snapshot(&call.task).ok()?;
-    let paths = snapshot.sources("").map(|(_, file, _)| &*file.path);
+    // Listing the files parses none, so an outline still never waits for the index.
+    let (files, _) = project.index.list().ok()?;
+    let paths = files.iter().map(|(path, _)| &**path);
     let mut namesakes: Vec<_> = paths.filter(|other| file_name(other) == file_name(&path.relative)).collect();
     namesakes.sort_by_key(|other| !other.ends_with(&path.relative));
     namesakes.truncate(5);
