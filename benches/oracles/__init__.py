@@ -47,6 +47,7 @@ class LanguageServer:
         # A client that may ask for diagnostics is not sent any, which spares the server checking each opened file.
         capabilities = {
             "textDocument": {"diagnostic": {"dynamicRegistration": True}},
+            "general": {"positionEncodings": ["utf-32", "utf-16"]},
             "experimental": {"serverStatusNotification": True},
         }
         self.request(
@@ -100,7 +101,7 @@ class LanguageServer:
             if self.opened:
                 self.send(method="textDocument/didClose", params={"textDocument": {"uri": self.opened}})
             self.opened = uri
-        # Servers count UTF-16 units, which differ from characters only after an emoji or the like.
+        # Some servers count UTF-16 units, which differ from characters only after an emoji or the like.
         position = {"line": int(line) - 1, "character": int(column) - 1}
         found = self.request(f"textDocument/{method}", textDocument={"uri": uri}, position=position, **params) or []
         return [self.place(location) for location in (found if isinstance(found, list) else [found])]

@@ -1,10 +1,14 @@
 //! Members that `impl` blocks give to a type from outside its definition.
 
+use std::path::Path;
+use std::rc::Rc;
+
 use super::meaning::{Found, Meaning, Query};
 use super::types::Ty;
 use super::{DefRef, Resolver};
-use crate::engine::facts::Kind;
-use std::rc::Rc;
+use crate::engine::facts::{Flags, Kind};
+use crate::engine::index::FileId;
+use crate::engine::lang::{file_name, folder_of};
 
 /// A member that an `impl` block gives to a type.
 #[derive(Clone)]
@@ -16,6 +20,9 @@ pub(super) struct Extension<'s> {
     /// The type's own members come first, then those of traits, then the traits' defaults.
     rank: u8,
 }
+
+/// The rank of a type's own member where it is private. Code that compiles means it only if lathe misjudged that.
+const HIDDEN: u8 = 4;
 
 impl<'s> Resolver<'s> {
     /// The members that `impl` blocks give to a value: those for its own type, or those for any type at all.
@@ -29,10 +36,15 @@ impl<'s> Resolver<'s> {
             self.extensions(query).iter().filter(|extension| matches!(extension.subject, Ty::Parameter(_)) == blanket)
         {
             let is_admitted = !is_bound || (rules.admits_member)(query.role, self.kind(extension.member));
-            if extension.rank > best || !is_admitted || !self.is_subject(&extension.subject, value, 0) {
+            let rank = if extension.rank == 0 && self.is_hidden_from(extension.member, query.from) {
+                HIDDEN
+            } else {
+                extension.rank
+            };
+            if rank > best || !is_admitted || !self.is_subject(&extension.subject, value, 0) {
                 continue;
             }
-            if std::mem::replace(&mut best, extension.rank) > extension.rank {
+            if std::mem::replace(&mut best, rank) > rank {
                 meaning.found.clear();
             }
             let mut env = Vec::from_iter(self.owner(extension.member).map(|owner| (owner, value.clone())));
@@ -49,6 +61,18 @@ impl<'s> Resolver<'s> {
         // Several traits, or one for several type arguments, may have the name.
         meaning.ambiguous = best > 0 && meaning.defs().any(|def| def != meaning.found[0].def);
         meaning
+    }
+
+    /// Whether a definition is private to a module that a file lies outside of.
+    fn is_hidden_from(&self, def: DefRef, from: FileId) -> bool {
+        let (path, rules) = (self.path(def.file), self.rules(def.file));
+        let is_folder = rules.module_name(path) == file_name(folder_of(path));
+        let below = if is_folder { folder_of(path) } else { path.rsplit_once('.').map_or(path, |(stem, _)| stem) };
+        rules.sealed_modules
+            && self.def(def).is(Flags::UNLISTED)
+            && !self.is_prelude(def.file)
+            && from != def.file
+            && !Path::new(self.path(from)).starts_with(below)
     }
 
     /// Whether an `impl` for `subject` applies to a value, as far as is known.

@@ -3,7 +3,7 @@
 use super::meaning::{Meaning, Query};
 use super::types::Ty;
 use super::{DefRef, Resolver};
-use crate::engine::facts::{DefId, ExprId, Flags, Role, STAR, ScopeId, ScopeKind};
+use crate::engine::facts::{DefId, ExprId, Flags, Kind, Role, STAR, ScopeId, ScopeKind};
 use crate::engine::index::FileId;
 use crate::engine::lang::{Place, folder_of};
 
@@ -83,6 +83,11 @@ impl<'s> Resolver<'s> {
                         },
                         _ => Meaning::default(),
                     };
+                    // Of an enum come its variants, and not what `impl` blocks add.
+                    meaning.found.retain(|found| {
+                        self.owner(found.def).is_none_or(|owner| self.kind(owner) == Kind::Enum)
+                            || !self.rules(file).sealed_modules
+                    });
                     for (file, scope) in scopes {
                         meaning.absorb(self.exported(file, scope, query, Flags::UNLISTED));
                         if fallback.is_empty() && self.rules(file).sealed_modules {

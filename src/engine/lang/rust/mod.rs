@@ -43,7 +43,7 @@ static RULES: Rules = Rules {
         Role::Read | Role::Write => kind == Kind::Field,
         _ => true,
     },
-    folder_modules: &["mod"],
+    folder_modules: &["mod", "lib", "main"],
     launchers: &["Command", "cargo_bin", "TestCases"],
     is_test: |path| folder_of(path) == "tests" || folder_of(path).ends_with("/tests"),
     deref: "Target",
