@@ -125,7 +125,7 @@ impl Editor {
 }
 
 impl Change {
-    /// A diff of the entry alone, without the values of the user's variables and headers: all those may be secret.
+    /// A diff of the entry alone, without what may be secret: the user's variables, headers, address and odd arguments.
     pub fn diff(&self, file: &ConfigFile) -> String {
         let old = self.old.clone().unwrap_or_default();
         let masked = |entry: &Option<Value>| {
@@ -133,12 +133,24 @@ impl Change {
             for (key, table) in entry.iter_mut().filter_map(Value::as_object_mut).flatten() {
                 let values = table.as_object_mut().into_iter().flatten();
                 values.filter(|(name, value)| old[key][name] == **value).for_each(|(_, value)| *value = json!("…"));
+                let had = |word: &Value| old[key] == *word || old[key].as_array().is_some_and(|all| all.contains(word));
+                let words = match table {
+                    Value::Array(words) => &mut words[..],
+                    word => std::slice::from_mut(word),
+                };
+                words.iter_mut().filter(|word| had(word) && may_be_secret(word)).for_each(|word| *word = json!("…"));
             }
             file.editor.render(entry.as_ref())
         };
         let (path, old, new) = (file.path.to_string_lossy(), masked(&self.old), masked(&self.new));
         similar::TextDiff::from_lines(&old, &new).unified_diff().header(&path, &path).to_string()
     }
+}
+
+/// Whether a value is a string, and neither a plain word, an option nor a path.
+fn may_be_secret(value: &Value) -> bool {
+    let is_plain = |text: &str| text.len() < 16 && text.chars().all(|it| it.is_ascii_lowercase() || "-,".contains(it));
+    value.as_str().is_some_and(|text| !text.starts_with('/') && !is_plain(text))
 }
 
 impl Syntax {

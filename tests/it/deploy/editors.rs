@@ -102,6 +102,18 @@ fn what_the_user_added_to_the_entry_stays() {
 }
 
 #[test]
+fn a_dry_run_hides_secrets_in_arguments_and_addresses() {
+    for entry in
+        [r#""url": "https://example.invalid/mcp?key=s3cret""#, r#""command": "relay", "args": ["--token", "s3cret"]"#]
+    {
+        let world = World::new("");
+        world.write(world.home.join(".cursor/mcp.json"), format!(r#"{{"mcpServers": {{"lathe": {{{entry}}}}}}}"#));
+        let diff = world.text(&["setup", "--editor", "cursor", "--dry-run"]);
+        assert!(diff.contains('…') && diff.contains("bin/lathe") && !diff.contains("s3cret"), "{diff}");
+    }
+}
+
+#[test]
 fn adding_only_inserts_and_removing_restores_every_byte() {
     let json = [
         "{\n  // mine\n  \"theme\": \"dark\",\n  \"mcpServers\": {\n    \"other\": {\"command\": \"x\"}, // why\n  },\n}\n",
