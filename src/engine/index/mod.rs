@@ -104,8 +104,10 @@ impl Index {
 
         let snapshot = match previous {
             Some(previous) if !update.changed && previous.is_intact() => previous,
-            _ => {
-                let (snapshot, read) = self.store.despite_disk(|| self.rebuild(listing, &settings, task))?;
+            previous => {
+                let mut spare = previous.and_then(Arc::into_inner);
+                let (snapshot, read) =
+                    self.store.despite_disk(|| self.rebuild(listing, spare.take(), &settings, task))?;
                 state.unsaved += read;
                 if (is_first && (update.relisted || read > 0)) || state.unsaved >= SAVE_AFTER_FILES {
                     self.store.save_listing(listing);
@@ -149,13 +151,21 @@ impl Index {
         Ok(())
     }
 
-    /// A snapshot of the listing, and how many files that took reading.
-    fn rebuild(&self, listing: &mut Listing, settings: &Arc<IndexSettings>, task: &Task) -> Result<(Snapshot, usize)> {
+    /// A snapshot of the listing, and how many files that took reading. `spare` is one that no call uses any more.
+    fn rebuild(
+        &self,
+        listing: &mut Listing,
+        mut spare: Option<Snapshot>,
+        settings: &Arc<IndexSettings>,
+        task: &Task,
+    ) -> Result<(Snapshot, usize)> {
         self.store.reload();
         let (mut read, mut is_tidy) = (0, false);
         loop {
             read += self.store_unread(listing, settings, task)?;
-            match Snapshot::new(&self.root, listing, self.store.segments(), settings.clone()) {
+            let segments = self.store.segments();
+            let updated = spare.take().and_then(|spare| spare.updated(listing, &segments));
+            match updated.map_or_else(|| Snapshot::new(&self.root, listing, segments, settings.clone()), Ok) {
                 Ok(snapshot) if read == 0 || is_tidy || !self.store.drop_unused(listing, snapshot.used_bytes())? => {
                     return Ok((snapshot, read));
                 }

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::listing::{Content, Listing};
-use super::segment::{Key, Segment, Slot};
+use super::listing::{Content, Entry, Listing};
+use super::segment::{self, Key, Segment, Slot};
 use super::settings::IndexSettings;
 use super::store::size_of_all;
 use super::symbols::{Posting, Symbols};
@@ -25,7 +25,7 @@ pub struct Snapshot {
     pub skipped: Vec<Skipped>,
     pub(super) settings: Arc<IndexSettings>,
     segments: Vec<Arc<Segment>>,
-    /// For each segment and slot, the last file with that content.
+    /// For each segment and slot, the first in the chain of files with that content.
     owners: Vec<Vec<Option<FileId>>>,
     memo: Mutex<FxHashMap<String, Arc<dyn Any + Send + Sync>>>,
 }
@@ -35,9 +35,9 @@ pub struct FileId(pub u32);
 
 pub struct File {
     pub path: Arc<str>,
-    /// Its segment's number and its slot, if it has facts.
-    stored: Option<(u16, Slot)>,
-    /// The file before this one that has the same content.
+    /// The numbers of its segment and slot, and the slot, if it has facts.
+    stored: Option<((u16, u16), Slot)>,
+    /// The next in a chain of the files that have the same content.
     twin: Option<FileId>,
 }
 
@@ -89,34 +89,73 @@ impl Snapshot {
         for (segment, slots) in (0_u16..).zip(&slots) {
             places.extend(slots.iter().enumerate().map(|(number, slot)| (slot.key, (segment, number as u16))));
         }
-        let mut owners: Vec<_> = slots.iter().map(|slots| vec![None; slots.len()]).collect();
-        let (entries, mut missing) = (listing.entries(), FxHashSet::default());
-        let (mut files, mut skipped) = (Vec::with_capacity(entries.len()), Vec::from_iter(listing.skipped().cloned()));
-        for entry in entries {
-            let mut file = File { path: entry.path.clone(), stored: None, twin: None };
-            let mut skip = |reason: &str| skipped.push(Skipped { path: entry.path.clone(), reason: reason.to_owned() });
+        let entries = listing.entries();
+        let files = entries.iter().map(|entry| File { path: entry.path.clone(), stored: None, twin: None }).collect();
+        let (skipped, owners, memo) = Default::default();
+        let empty = Snapshot { root: root.to_owned(), files, skipped, settings, segments, owners, memo };
+        empty.filled(listing, &entries, |key| places.get(&key).map(|&(segment, slot)| (segment.into(), slot.into())))
+    }
+
+    /// A quicker way to [`Snapshot::new`] where only contents have changed, and segments were only added.
+    pub(super) fn updated(mut self, listing: &Listing, segments: &[Arc<Segment>]) -> Option<Snapshot> {
+        let entries = listing.entries();
+        let is_same = |(file, entry): (&File, &&Entry)| Arc::ptr_eq(&file.path, &entry.path) || file.path == entry.path;
+        let is_new = |segment: &&Arc<Segment>| !self.segments.iter().any(|own| Arc::ptr_eq(own, segment));
+        let added: Vec<_> = segments.iter().filter(is_new).cloned().collect();
+        self.segments.extend(added);
+        let counts = [self.files.len(), self.segments.len()];
+        (counts == [entries.len(), segments.len()] && self.files.iter().zip(&entries).all(is_same)).then_some(())?;
+        let own = self.segments.clone();
+        Snapshot { memo: Mutex::default(), ..self }.filled(listing, &entries, |key| segment::find(&own, key)).ok()
+    }
+
+    /// Gives each file the facts of its entry, unless it has them. `find` gives a key's segment and slot.
+    fn filled(
+        mut self,
+        listing: &Listing,
+        entries: &[&Entry],
+        find: impl Fn(Key) -> Option<(usize, usize)>,
+    ) -> Result<Snapshot, FxHashSet<Key>> {
+        let (segments, mut missing) = (self.segments.clone(), FxHashSet::default());
+        let slots: Vec<_> = segments.iter().map(|segment| segment.tables().slots).collect();
+        self.owners.extend(slots[self.owners.len()..].iter().map(|slots| vec![None; slots.len()]));
+        self.skipped = listing.skipped().cloned().collect();
+        for (id, entry) in (0..).map(FileId).zip(entries) {
+            match self.file(id).key() {
+                Some(key) if entry.key() == Some(key) => continue,
+                Some(_) => self.disown(id),
+                None => {}
+            }
+            let mut skip =
+                |reason: &str| self.skipped.push(Skipped { path: entry.path.clone(), reason: reason.into() });
             match &entry.content {
                 Content::Other | Content::Unread => {}
                 Content::Skipped(reason) => skip(reason),
-                Content::Source(key) if let Some(&(segment, number)) = places.get(key) => {
-                    let (index, number) = (usize::from(segment), usize::from(number));
-                    let slot = &slots[index][number];
+                Content::Source(key) if let Some((segment, number)) = find(*key) => {
+                    let (file, slot) = (&mut self.files[id.0 as usize], &slots[segment][number]);
                     if slot.is_skipped != 0 {
-                        skip(Facts::read(segments[index].bytes(slot)).skipped().unwrap_or_default());
+                        skip(Facts::read(segments[segment].bytes(slot)).skipped().unwrap_or_default());
                     } else {
-                        file.stored = Some((segment, *slot));
-                        file.twin = owners[index][number].replace(FileId(files.len() as u32));
+                        file.stored = Some(((segment as u16, number as u16), *slot));
+                        file.twin = self.owners[segment][number].replace(id);
                     }
                 }
                 Content::Source(key) => drop(missing.insert(*key)),
             }
-            files.push(file);
         }
-        if !missing.is_empty() {
-            return Err(missing);
+        self.skipped.sort();
+        if missing.is_empty() { Ok(self) } else { Err(missing) }
+    }
+
+    /// Takes a file's facts from it, and it out of the chain of their owners.
+    fn disown(&mut self, id: FileId) {
+        let file = &mut self.files[id.0 as usize];
+        let (Some(((segment, slot), _)), twin) = (file.stored.take(), file.twin.take()) else { return };
+        let later = self.owners(segment.into(), slot).take_while(|&owner| owner != id).last();
+        match later {
+            Some(later) => self.files[later.0 as usize].twin = twin,
+            None => self.owners[usize::from(segment)][usize::from(slot)] = twin,
         }
-        skipped.sort();
-        Ok(Snapshot { root: root.to_owned(), files, skipped, settings, segments, owners, memo: Mutex::default() })
     }
 
     /// The size of the facts that its files have.
@@ -172,7 +211,7 @@ impl Snapshot {
         self.file(id)
             .stored
             .as_ref()
-            .map(|(segment, slot)| Facts::read(self.segments[usize::from(*segment)].bytes(slot)))
+            .map(|((segment, _), slot)| Facts::read(self.segments[usize::from(*segment)].bytes(slot)))
             .unwrap_or_default()
     }
 

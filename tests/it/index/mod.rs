@@ -66,6 +66,27 @@ fn any_series_of_changes_leaves_the_index_equal_to_a_fresh_one() {
 }
 
 #[test]
+fn files_that_gain_and_lose_twins_keep_their_own_symbols() {
+    let (world, mut random) = (World::new(""), fastrand::Rng::with_seed(0));
+    let texts = ["def sym_a(): ...\n", "def sym_b(): ...\n", "\0\0binary"];
+    let mut held = [0; 4];
+    (0..held.len()).for_each(|file| world.write(format!("m{file}.py"), texts[0]));
+    let mut server = world.serve(&["--json"]);
+    for _ in 0..60 {
+        let (file, text) = (random.usize(..held.len()), random.usize(..texts.len()));
+        held[file] = text;
+        world.write(format!("m{file}.py"), texts[text]);
+        let holding = |text| (0..held.len()).filter(move |&file| held[file] == text).map(|file| format!("m{file}.py"));
+        for (text, name) in ["sym_a", "sym_b"].iter().enumerate() {
+            let found = server.json("search_symbol", json!({"query": name, "exact": true}));
+            assert_eq!(column(&found["symbols"], "path"), holding(text).collect::<Vec<_>>());
+        }
+        let skipped = &server.json("ast_snapshot", json!({}))["skipped"];
+        assert_eq!(column(skipped, "path"), holding(2).collect::<Vec<_>>());
+    }
+}
+
+#[test]
 fn a_search_finds_just_the_names_that_contain_the_query() {
     let (world, mut random) = (World::new(""), fastrand::Rng::with_seed(0));
     let mut word = |length| (0..length).map(|_| random.choice(b"abcdefXYZ_01").map_or('a', |&it| it.into())).collect();
