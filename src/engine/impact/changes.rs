@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::Impact;
+use super::files::is_aside;
 use crate::base::error::Result;
 use crate::base::text::Lines;
-use crate::engine::facts::{DefId, Facts, Op, Outlined, Role};
+use crate::engine::facts::{DefId, Expr, Facts, Kind, Op, Outlined, Role};
 use crate::engine::git::{Change, Git};
 use crate::engine::index::{FileId, GENERATED_FOLDER, GENERATED_PAGE, Source};
 use crate::engine::lang::{Language, file_name};
@@ -24,7 +25,7 @@ impl Impact<'_, '_> {
     /// Takes any part of a file, or of all files in a folder, to have changed.
     pub fn add_path(&mut self, path: &str) {
         for (file, entry) in self.resolver.snapshot.under(path) {
-            if entry.language().is_none() {
+            if entry.language().is_none_or(|language| language.editing.is_prose) {
                 self.add_other_file(&entry.path);
                 continue;
             }
@@ -37,12 +38,16 @@ impl Impact<'_, '_> {
     /// A manifest, data or anything else that code may read.
     fn add_other_file(&mut self, path: &str) {
         let name = file_name(path).to_lowercase();
-        let is_prose = name.ends_with(".rst")
-            || ["license", "authors", "changelog", "readme", ".gitignore"].iter().any(|start| name.starts_with(start));
-        if !(is_prose
-            || path == GENERATED_PAGE
-            || ["docs/", GENERATED_FOLDER].iter().any(|folder| path.starts_with(folder)))
-        {
+        let (stem, extension) = name.split_once('.').unwrap_or((&name, ""));
+        let is_notice =
+            ["license", "authors", "changelog", "readme"].iter().any(|word| stem.split('-').next() == Some(word))
+                && ["", "md", "rst", "txt"].contains(&extension);
+        let is_prose =
+            name.ends_with(".rst") || self.resolver.snapshot.language_of(path).is_some_and(|it| it.editing.is_prose);
+        // Prose among code or tests may be a template or a fixture.
+        let is_page = is_prose && (!path.contains('/') || path.starts_with('.') || is_aside(path));
+        let is_generated = path == GENERATED_PAGE || path.starts_with(GENERATED_FOLDER);
+        if !(is_notice || is_page || is_generated || name == ".gitignore" || path.starts_with("docs/")) {
             self.give_up(format!("{path} changed, and lathe cannot tell what depends on it"));
         }
     }
@@ -58,7 +63,7 @@ impl Impact<'_, '_> {
         let (resolver, snapshot) = (self.resolver, self.resolver.snapshot);
         let file = snapshot.find(&change.path);
         let is_readable = file.is_none_or(|file| snapshot.file(file).language().is_some());
-        let Some(language) = snapshot.language_of(&change.path).filter(|_| is_readable) else {
+        let Some(language) = snapshot.language_of(&change.path).filter(|it| is_readable && !it.editing.is_prose) else {
             self.add_other_file(&change.path);
             return Ok(());
         };
@@ -69,9 +74,12 @@ impl Impact<'_, '_> {
             }
             let (text, facts) = (snapshot.text(file)?, resolver.facts(file));
             let touched = touched(&text, facts, change.hunks.iter().map(|hunk| hunk.new.clone()));
-            touched.into_iter().for_each(|entry| {
-                self.reach(DefRef { file, id: entry.map_or(DefId::FILE, |entry| entry.def) }, None, false)
-            });
+            for entry in touched {
+                self.reach(DefRef { file, id: entry.map_or(DefId::FILE, |entry| entry.def) }, None, false);
+                if entry.is_some_and(|entry| self.runs_on_load(file, entry)) {
+                    self.reach(DefRef { file, id: DefId::FILE }, None, false);
+                }
+            }
         }
         if change.hunks.iter().all(|hunk| hunk.old.is_empty()) {
             return Ok(());
@@ -83,35 +91,46 @@ impl Impact<'_, '_> {
         );
         let old_facts = old.facts();
         for entry in touched(&old.text, &old_facts, change.hunks.iter().map(|hunk| hunk.old.clone())) {
-            let survivor = file.and_then(|file| {
-                let (facts, Some(entry)) = (resolver.facts(file), entry) else {
-                    return Some(DefRef { file, id: DefId::FILE });
-                };
+            let now = |old: &Outlined| {
+                let facts = resolver.facts(file?);
                 let is_same = |now: &&Outlined| {
-                    facts.def_name(now.def) == old_facts.def_name(entry.def)
-                        && facts.qualified(now) == old_facts.qualified(entry)
+                    facts.def_name(now.def) == old_facts.def_name(old.def)
+                        && facts.qualified(now) == old_facts.qualified(old)
                 };
-                Some(DefRef { file, id: facts.outline.iter().find(is_same)?.def })
-            });
-            match (survivor, entry) {
-                (Some(survivor), _) => self.reach(survivor, None, false),
-                (None, Some(entry)) => {
-                    let name = old_facts.def_name(entry.def);
-
-                    // Its class now inherits or lacks it.
-                    let is_special = name == language.rules.constructor || (language.editing.is_special)(name, true);
-                    let class = old_facts.parent(entry).filter(|_| is_special);
-                    for name in class.map(|class| old_facts.def_name(class.def)).into_iter().chain([name]) {
-                        self.add_mentions(name, snapshot.mentioning(name), None);
-                    }
-                }
-                (None, None) => {}
+                facts.outline.iter().find(is_same).map(|now| (now.def, facts.def(now.def).at - now.start))
+            };
+            let survivor = entry.and_then(now);
+            if let Some(gone) = entry.filter(|_| survivor.is_none()).map(|entry| old_facts.def_name(entry.def)) {
+                self.add_mentions(gone, snapshot.mentioning(gone), None);
+            }
+            let Some(file) = file else { continue };
+            survivor.inspect(|&(id, _)| self.reach(DefRef { file, id }, None, false));
+            // What is gone, or has lost a decorator or an `export`, may have run without being named.
+            let lead = entry.map(|entry| old_facts.def(entry.def).at - entry.start);
+            if survivor.is_none_or(|(_, own)| Some(own) < lead) {
+                let outer = entry.into_iter().flat_map(|entry| old_facts.lineage(entry).skip(1));
+                let holder = outer.filter_map(now).next().map(|(id, _)| DefRef { file, id });
+                let subject = holder.filter(|&it| resolver.kind(it) == Kind::Impl).map(|block| resolver.subject(block));
+                self.reach(
+                    subject.unwrap_or(holder).unwrap_or(DefRef { file, id: DefId::FILE }),
+                    None,
+                    entry.is_some(),
+                );
             }
         }
         if file.is_none() {
             self.add_importers_of_deleted(&change.path, language);
         }
         Ok(())
+    }
+
+    /// Whether a top-level value can fail or change others as its file loads.
+    fn runs_on_load(&self, file: FileId, entry: &Outlined) -> bool {
+        let (facts, rules) = (self.resolver.facts(file), self.resolver.rules(file));
+        let is_call = |expr: &Expr| expr.role() == Role::Call && (entry.start..entry.end).contains(&expr.at);
+        facts.def(entry.def).kind().is_variable()
+            && facts.parent(entry).is_none()
+            && (rules.loads_by_package || rules.dynamic && facts.exprs.iter().any(is_call))
     }
 
     /// Takes every use of a name in some files to be affected, as for what is gone and so cannot be resolved.
@@ -142,8 +161,8 @@ fn touched<'a>(text: &str, facts: &Facts<'a>, ranges: impl Iterator<Item = Range
     let mut found = Vec::new();
     for span in ranges.flat_map(|range| range.map_while(|line| lines.span(line))) {
         let code = text[span.clone()].trim_start();
-        let is_comment = ["# ", "//", "/*", "* "].iter().any(|start| code.starts_with(start))
-            || ["", "#", "*", "*/"].contains(&code);
+        let is_comment = ["# ", "// ", "///", "//!", "/*", "* "].iter().any(|start| code.starts_with(start))
+            || ["", "#", "//", "*", "*/"].contains(&code);
         let innermost = facts.symbol_around((span.end - code.len()) as u32);
         // In a function or a value, what looks like a comment may be inside a string.
         if !is_comment || innermost.is_some_and(|entry| !facts.def(entry.def).kind().is_class() && !code.is_empty()) {

@@ -1,28 +1,38 @@
 //! How whole files come to run: by an import, or as a program.
 
 use super::{Impact, test_files};
-use crate::engine::facts::{DefId, Flags, Kind, PROGRAM};
+use crate::engine::facts::{DefId, Expr, ExprId, Flags, Op, PROGRAM};
 use crate::engine::index::FileId;
-use crate::engine::lang::LANGUAGES;
+use crate::engine::lang::{LANGUAGES, Place, folder_of};
 use crate::engine::resolve::{DefRef, FileGraph};
 
 /// Folders of code that serves a project's developers, and is no part of its product.
 const ASIDES: &[&str] = &["bench", "benches", "benchmarks", "doc", "docs", "example", "examples", "fuzz", "scripts"];
+
+pub(super) fn is_aside(path: &str) -> bool {
+    path.split('/').any(|folder| ASIDES.contains(&folder))
+}
 
 impl Impact<'_, '_> {
     fn graph(&self) -> &FileGraph {
         self.graph.get_or_init(|| FileGraph::of(self.resolver.snapshot))
     }
 
-    /// Goes on from a file's top-level code, a program, or a symbol that nothing names.
+    /// Goes on from a file's top-level code, a program, or a symbol that the product never names.
     pub(super) fn spread_by_files(&mut self, position: usize) {
         let def = self.affected[position].def;
         let may_be_loaded = self.resolver.rules(def.file).dynamic && !self.is_test_code(def.file);
+        // The variables of a package's own file are rather what it exports.
+        let is_setting = self.resolver.kind(def).is_variable()
+            && !self.resolver.rules(def.file).stands_for_folder(self.resolver.path(def.file));
         if def.id == DefId::FILE {
             self.spread_from_file(def.file, position);
         } else if self.is_program(def) {
             self.spread_from_program(def.file, position);
-        } else if may_be_loaded && self.graph().dependants(def.file).is_empty() {
+        } else if may_be_loaded
+            && (is_setting || self.graph().dependants(def.file).is_empty() || self.is_named_by_string(def.file))
+        {
+            // A library may look it up in its module.
             self.reach(DefRef { id: DefId::FILE, ..def }, Some(position), true);
         }
     }
@@ -35,14 +45,25 @@ impl Impact<'_, '_> {
         if rules.inline_tests && facts.defs.iter().any(|def| def.is(Flags::TEST)) {
             self.tests.entry(file).or_insert(position);
         }
-        if (rules.is_test)(path) || (rules.is_test_setup)(path) {
+        let has_hook = || rules.load_hooks.iter().any(|hook| facts.find_name(hook).is_some());
+        if rules.loads_by_package && (!(rules.is_test)(path) || has_hook()) {
+            for (file, entry, language) in resolver.snapshot.sources(folder_of(path)) {
+                if folder_of(&entry.path) == folder_of(path) && language.rules.family == rules.family {
+                    self.reach(DefRef { file, id: DefId::FILE }, Some(position), false);
+                }
+            }
+        }
+        if (rules.is_test)(path) || (rules.sets_up)(path).is_some() {
             return;
+        }
+        if rules.dynamic && !is_aside(path) && !self.is_test_code(file) && self.is_named_by_string(file) {
+            self.give_up(format!("only a string names {path}, so it is loaded in a way that lathe cannot follow"));
         }
         let mut top_level = facts.outline.iter().map(|entry| entry.def).chain(facts.program());
         if (rules.is_program)(path) || top_level.any(|id| self.is_program(DefRef { file, id })) {
             self.spread_from_program(file, position);
-        } else if importers.is_empty() && self.is_code(file) {
-            match self.is_aside(file) || self.is_test_code(file) {
+        } else if importers.is_empty() && !rules.loads_by_package && self.is_code(file) {
+            match is_aside(path) || self.is_test_code(file) {
                 true => self.spread_from_program(file, position),
                 false => {
                     self.give_up(format!("nothing imports {path}, so it is loaded in a way that lathe cannot follow"))
@@ -60,7 +81,7 @@ impl Impact<'_, '_> {
     /// A program runs in the code that starts programs, and in tests that use none of the project's code.
     fn spread_from_program(&mut self, file: FileId, position: usize) {
         let resolver = self.resolver;
-        let is_product = !self.is_aside(file) && !self.is_test_code(file);
+        let is_product = !is_aside(resolver.path(file)) && !self.is_test_code(file);
         if (resolver.rules(file).is_test)(resolver.path(file)) || self.launched >= Some(is_product) {
             return;
         }
@@ -82,14 +103,26 @@ impl Impact<'_, '_> {
         self.resolver.language(file).is_test_code(self.resolver.path(file))
     }
 
-    fn is_aside(&self, file: FileId) -> bool {
-        self.resolver.path(file).split('/').any(|folder| ASIDES.contains(&folder))
+    /// Whether the product knows a file only by a string with its dotted path, for a library to load it by.
+    fn is_named_by_string(&self, module: FileId) -> bool {
+        let (resolver, path) = (self.resolver, self.resolver.path(module));
+        let name = resolver.rules(module).module_name(path);
+        let mut users = self.graph().dependants(module).iter().filter(|&&file| !self.is_test_code(file)).peekable();
+        users.peek().is_some()
+            && users.all(|&file| {
+                let (facts, name) = (resolver.facts(file), resolver.facts(file).find_name(name));
+                let is_word =
+                    |expr: &Expr| expr.op() == Op::Text && Some(expr.name()) == name && expr.operand().is_some();
+                let mut words = facts.exprs.iter().zip((0..).map(ExprId)).filter(|(expr, _)| is_word(expr));
+                words.any(|(_, id)| {
+                    resolver.meaning(file, id).places().any(|it| matches!(it, Place::File(own) if **own == *path))
+                })
+            })
     }
 
-    /// Whether a file can run, unlike a document.
+    /// Whether a file holds anything.
     fn is_code(&self, file: FileId) -> bool {
         let facts = self.resolver.facts(file);
-        facts.outline.is_empty() && facts.exprs.len() > 4
-            || facts.outline.iter().any(|entry| facts.def(entry.def).kind() < Kind::Command)
+        !facts.outline.is_empty() || facts.exprs.len() > 4
     }
 }

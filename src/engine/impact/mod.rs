@@ -17,7 +17,6 @@ use crate::base::error::Result;
 use crate::base::task::Task;
 use crate::engine::facts::{DefId, Flags, Kind, PROGRAM};
 use crate::engine::index::{FileId, Snapshot};
-use crate::engine::lang::folder_of;
 use crate::engine::resolve::{DefRef, Edge, FileGraph, Resolver, SiteKind};
 
 /// A search outwards from what changed.
@@ -106,15 +105,15 @@ impl<'r, 's> Impact<'r, 's> {
         let (rules, path) = (self.resolver.rules(def.file), self.resolver.path(def.file));
         if (rules.is_test)(path) || self.resolver.def(def).is(Flags::TEST) {
             self.tests.entry(def.file).or_insert(position);
-        } else if (rules.is_test_setup)(path) {
-            let below =
-                self.resolver.snapshot.sources(folder_of(path)).filter(|(_, file, _)| (rules.is_test)(&file.path));
+        } else if let Some(folder) = (rules.sets_up)(path) {
+            let below = self.resolver.snapshot.sources(folder).filter(|(_, file, _)| (rules.is_test)(&file.path));
             below.for_each(|(file, ..)| _ = self.tests.entry(file).or_insert(position));
         }
     }
 
     /// Follows uses outwards until nothing new is reached, or for so many steps.
     pub fn spread(&mut self, task: &Task, patience: usize) -> Result<()> {
+        self.add_example_runners();
         let mut next = 0;
         while next < self.affected.len() || !self.waiting.is_empty() {
             task.check()?;
@@ -160,7 +159,10 @@ impl<'r, 's> Impact<'r, 's> {
         for runner in self.unnamed_runners(&target, &users) {
             self.reach(runner, Some(position), true);
         }
-        if self.is_program(def) || users.iter().all(|edge| edge.is_possible) && resolver.owner(def).is_none() {
+        if self.is_injected(def, &users) {
+            self.give_up(format!("only a framework makes {}, so lathe cannot tell who uses it", target.name));
+        }
+        if self.is_program(def) || self.is_for_tests_alone(&users) && resolver.owner(def).is_none() {
             self.waiting.push_back(position);
         }
     }

@@ -1,5 +1,7 @@
 //! How a symbol may run though nothing names it: through syntax, a library, a decorator or a computed name.
 
+use std::collections::BTreeSet;
+
 use super::Impact;
 use crate::engine::facts::{COMPUTED, DefId, Expr, ExprId, Flags, Op, Outlined, Role};
 use crate::engine::resolve::{DefRef, Edge, Target};
@@ -38,8 +40,8 @@ impl<'s> Impact<'_, 's> {
         let outer = facts.parent(entry).map(|outer| facts.def(outer.def).kind());
         let is_unused = users.iter().all(|edge| edge.is_possible);
         let is_run_from_outside = match resolver.owner(def) {
-            // A library may call any method of an object that it is handed, and read any attribute.
-            Some(_) => is_unused || target.has_library_base || rules.dynamic && !resolver.kind(def).is_function(),
+            // A library may call any method of an object that it is handed, and read any field.
+            Some(_) => is_unused || target.has_library_base || !resolver.kind(def).is_function(),
             None => is_unused && rules.reflection.iter().any(|word| facts.find_name(word).is_some()),
         };
         is_run_from_outside
@@ -50,22 +52,49 @@ impl<'s> Impact<'_, 's> {
 
     /// Whether a decorator hands a symbol on: one that is a method of some object, or that leaves it used by tests alone.
     fn is_registered(&self, def: DefRef, entry: &Outlined, users: &[Edge]) -> bool {
-        let (resolver, own) = (self.resolver, self.resolver.def(def));
-        let (facts, rules) = (resolver.facts(def.file), resolver.rules(def.file));
-        if !rules.dynamic || own.is(Flags::PROPERTY) {
-            return false;
-        }
-        let is_unused = || users.iter().all(|edge| edge.is_possible || self.is_test_code(edge.user.file));
-        let is_decorator = |expr: &Expr| {
-            expr.role() == Role::Call
-                && (entry.start..own.at).contains(&expr.at)
-                && !rules.plain_decorators.contains(&facts.name(expr.name()))
-        };
-        facts.exprs.iter().zip((0..).map(ExprId)).filter(|(expr, _)| is_decorator(expr)).any(|(expr, id)| {
-            let meaning = resolver.meaning(def.file, id);
-            let is_method = meaning.unsure || meaning.defs().any(|def| resolver.owner(def).is_some());
-            expr.op() == Op::Member && is_method || is_unused()
+        let resolver = self.resolver;
+        let is_possible = resolver.rules(def.file).dynamic && !resolver.def(def).is(Flags::PROPERTY);
+        is_possible
+            && self.decorators(def, entry, Role::Call).any(|(expr, id)| {
+                let meaning = resolver.meaning(def.file, id);
+                let is_method = meaning.unsure || meaning.defs().any(|def| resolver.owner(def).is_some());
+                expr.op() == Op::Member && is_method || self.is_for_tests_alone(users)
+            })
+    }
+
+    /// Whether a class has an annotation, and the product never names it.
+    pub(super) fn is_injected(&self, class: DefRef, users: &[Edge]) -> bool {
+        let resolver = self.resolver;
+        let entry = resolver.facts(class.file).outlined(class.id);
+        resolver.rules(class.file).injects
+            && resolver.kind(class).is_class()
+            && !self.is_test_code(class.file)
+            && users.iter().all(|edge| edge.user.file == class.file || self.is_test_code(edge.user.file))
+            && entry.is_some_and(|entry| self.decorators(class, entry, Role::Type).next().is_some())
+    }
+
+    pub(super) fn is_for_tests_alone(&self, users: &[Edge]) -> bool {
+        users.iter().all(|edge| edge.is_possible || self.is_test_code(edge.user.file))
+    }
+
+    /// The names in a role that stand before a symbol's own, but for those that are known to be harmless.
+    fn decorators(&self, def: DefRef, entry: &Outlined, role: Role) -> impl Iterator<Item = (&'s Expr, ExprId)> {
+        let (facts, rules) = (self.resolver.facts(def.file), self.resolver.rules(def.file));
+        let lead = entry.start..facts.def(def.id).at;
+        facts.exprs.iter().zip((0..).map(ExprId)).filter(move |(expr, _)| {
+            expr.role() == role && lead.contains(&expr.at) && !rules.plain_decorators.contains(&facts.name(expr.name()))
         })
+    }
+
+    /// Tests that run the examples in documentation may call anything.
+    pub(super) fn add_example_runners(&mut self) {
+        let runners: BTreeSet<_> =
+            self.affected.iter().map(|it| self.resolver.rules(it.def.file).example_runner).collect();
+        for runner in runners.into_iter().filter(|runner| !runner.is_empty()) {
+            let mut files = self.resolver.snapshot.mentioning(runner);
+            files.retain(|&file| self.is_test_code(file));
+            self.add_mentions(runner, files, Some(0));
+        }
     }
 
     /// The code in a method's class and its bases that takes a member of its receiver by a computed name.

@@ -55,8 +55,10 @@ pub struct Rules {
     pub launchers: &'static [&'static str],
     /// Whether a file holds tests.
     pub is_test: fn(path: &str) -> bool,
-    /// Whether a file applies to all tests in and below its folder.
-    pub is_test_setup: fn(path: &str) -> bool,
+    /// The folder to all of whose tests a file applies, if any.
+    pub sets_up: fn(path: &str) -> Option<&str>,
+    /// The module that runs the examples in documentation as tests.
+    pub example_runner: &'static str,
     /// The method that a call of a class runs; empty if it has the class's name.
     pub constructor: &'static str,
     /// The member that makes a value callable.
@@ -65,6 +67,10 @@ pub struct Rules {
     pub deref: &'static str,
     /// The members by which a project's own types answer to [`ELEMENT`] and its kin.
     pub operators: &'static [(&'static str, &'static str)],
+    /// The files of a folder load together.
+    pub loads_by_package: bool,
+    /// Frameworks find classes by their annotations.
+    pub injects: bool,
     /// Any file may hold tests.
     pub inline_tests: bool,
     /// A call has as many arguments as its function has parameters. A lone `ExprId::ANY` stands for any number.
@@ -115,11 +121,14 @@ impl Rules {
         is_program: |_| false,
         launchers: &["exec", "popen", "system", "Process", "ProcessBuilder"],
         is_test: is_in_test_folder,
-        is_test_setup: |_| false,
+        sets_up: |_| None,
+        example_runner: "",
         constructor: "",
         call_operator: "",
         deref: "",
         operators: &[],
+        loads_by_package: false,
+        injects: false,
         inline_tests: false,
         exact_arity: false,
         closed: false,
@@ -137,9 +146,16 @@ impl Rules {
 
     /// The last word of the imports that lead to a file.
     pub fn module_name<'p>(&self, path: &'p str) -> &'p str {
-        let stem = file_name(path).split('.').next().unwrap_or_default();
-        if self.folder_modules.contains(&stem) { file_name(folder_of(path)) } else { stem }
+        if self.stands_for_folder(path) { file_name(folder_of(path)) } else { stem(path) }
     }
+
+    pub fn stands_for_folder(&self, path: &str) -> bool {
+        self.folder_modules.contains(&stem(path))
+    }
+}
+
+fn stem(path: &str) -> &str {
+    file_name(path).split('.').next().unwrap_or_default()
 }
 
 pub(super) fn is_in_test_folder(path: &str) -> bool {

@@ -8,7 +8,7 @@ use super::types::Ty;
 use super::{DefRef, Resolver};
 use crate::engine::facts::{Flags, Kind};
 use crate::engine::index::FileId;
-use crate::engine::lang::{file_name, folder_of};
+use crate::engine::lang::folder_of;
 
 /// A member that an `impl` block gives to a type.
 #[derive(Clone)]
@@ -66,8 +66,11 @@ impl<'s> Resolver<'s> {
     /// Whether a definition is private to a module that a file lies outside of.
     fn is_hidden_from(&self, def: DefRef, from: FileId) -> bool {
         let (path, rules) = (self.path(def.file), self.rules(def.file));
-        let is_folder = rules.module_name(path) == file_name(folder_of(path));
-        let below = if is_folder { folder_of(path) } else { path.rsplit_once('.').map_or(path, |(stem, _)| stem) };
+        let below = if rules.stands_for_folder(path) {
+            folder_of(path)
+        } else {
+            path.rsplit_once('.').map_or(path, |(stem, _)| stem)
+        };
         rules.sealed_modules
             && self.def(def).is(Flags::UNLISTED)
             && !self.is_prelude(def.file)

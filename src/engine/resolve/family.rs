@@ -153,15 +153,17 @@ impl<'s> Resolver<'s> {
         parts
     }
 
-    /// The other half of a constructor's parameter that is a field too.
+    /// The other half of a field that is also a constructor's parameter or a record's method.
     fn twin(&self, def: DefRef) -> Option<DefRef> {
-        let wanted = match self.kind(def) {
-            Kind::Parameter => Kind::Field,
-            Kind::Field => Kind::Parameter,
-            _ => return None,
+        let is_field = self.kind(def) == Kind::Field;
+        let is_twin = |other: &DefRef| {
+            (self.kind(*other) == Kind::Field) != is_field
+                && matches!(self.kind(*other), Kind::Field | Kind::Parameter | Kind::Method)
+                && self.def(*other).at == self.def(def).at
         };
-        let is_twin = |other: &DefRef| self.kind(*other) == wanted && self.def(*other).at == self.def(def).at;
-        self.defs_named(def.file, self.name(def)).find(is_twin)
+        let may_have_one =
+            !self.rules(def.file).rebinds && matches!(self.kind(def), Kind::Field | Kind::Parameter | Kind::Method);
+        may_have_one.then(|| self.defs_named(def.file, self.name(def)).find(is_twin)).flatten()
     }
 
     /// Whether two definitions of one name answer to the same uses.

@@ -6,7 +6,7 @@ use super::types::Ty;
 use super::{DefRef, Resolver, Target};
 use crate::engine::facts::{DefId, ESCAPED, Expr, ExprId, Flags, Kind, Op, Role, ScopeKind};
 use crate::engine::index::FileId;
-use crate::engine::lang::{Place, file_name, folder_of};
+use crate::engine::lang::{Place, folder_of};
 
 impl<'s> Resolver<'s> {
     /// Whether an occurrence that could not be worked out has a form that can name the target at all.
@@ -28,6 +28,13 @@ impl<'s> Resolver<'s> {
                     && (rules.admits)(expr.role(), kind)
             }
             Op::Text if is_member => true,
+            // As where a test asks for a fixture.
+            Op::Text
+                if (rules.sets_up)(self.path(primary.file)).is_some()
+                    && self.language(file).is_test_code(self.path(file)) =>
+            {
+                is_top_level
+            }
             // A lone word reaches a module's function only from code that has hold of that module.
             Op::Text => {
                 is_top_level && is_reachable && (expr.operand().is_some() || self.knows_module(file, primary.file))
@@ -104,7 +111,7 @@ impl<'s> Resolver<'s> {
     fn is_above(&self, module: &Ty<'s>, file: FileId) -> bool {
         let Ty::Module(Place::File(path) | Place::Folder(path)) = module else { return false };
         let is_file = matches!(module, Ty::Module(Place::File(_)));
-        (!is_file || self.rules(file).module_name(path) == file_name(folder_of(path)))
+        (!is_file || self.rules(file).stands_for_folder(path))
             && self.path(file).starts_with(if is_file { folder_of(path) } else { path })
     }
 

@@ -189,13 +189,11 @@ fn covers(snapshot: &Snapshot, folder: &str) -> BTreeMap<Arc<str>, Vec<Arc<str>>
     let (graph, path) = (FileGraph::of(snapshot), |file: FileId| snapshot.file(file).path.clone());
     let setups: Vec<_> = snapshot
         .sources("")
-        .filter(|(_, file, language)| (language.rules.is_test_setup)(&file.path))
-        .map(|(file, ..)| file)
+        .filter_map(|(id, file, language)| Some((id, (language.rules.sets_up)(&file.path)?)))
         .collect();
     let is_inside = |file: FileId, folder: &str| std::path::Path::new(&*path(file)).starts_with(folder);
     let covered = |test: FileId| {
-        let above =
-            setups.iter().copied().filter(|&setup| is_inside(test, crate::engine::lang::folder_of(&path(setup))));
+        let above = setups.iter().filter(|(_, folder)| is_inside(test, folder)).map(|&(setup, _)| setup);
         let (mut pending, mut reached): (Vec<_>, _) = (above.chain([test]).collect(), BTreeSet::new());
         while let Some(file) = pending.pop() {
             pending.extend(

@@ -87,19 +87,22 @@ fn targets_are_symbols_or_files_and_inline_tests_count() {
     assert_eq!(world.json(&["graph", "blast", "one"])["tests"], json!(["src/a.rs"]));
 }
 
-/// Each case changes the line with `CHANGED`. Test files with `AFFECTED` must be selected, and no others.
+/// In each case, `‹old¦new›` is the change. Test files with `AFFECTED` must be selected, and no others. A title that
+/// starts with `all:` expects that mode.
 #[test]
 fn selections_match_their_cases() {
+    let change = regex::Regex::new("‹([^¦]*)¦([^›]*)›").unwrap();
     for case in include_str!("blast.txt").split("=== ").skip(1) {
         let (title, fixture) = case.split_once('\n').unwrap();
-        let world = World::new(&fixture.replace("CHANGED", "before"));
+        let (world, after) = (World::new(&change.replace_all(fixture, "$1")), change.replace_all(fixture, "$2"));
         world.commit();
-        let files = fixture.split("//- ").skip(1).map(|file| file.split_once('\n').unwrap());
+        let files = after.split("//- ").skip(1).map(|file| file.split_once('\n').unwrap());
         files.clone().for_each(|(path, text)| world.write(path, text));
         let mut expected: Vec<_> = files.filter(|(_, text)| text.contains("AFFECTED")).map(|(path, _)| path).collect();
         expected.sort();
-        let radius = world.json(&["graph", "blast"]);
-        assert_eq!((&radius["mode"], &radius["tests"]), (&json!("selected"), &json!(expected)), "{title}: {radius:#}");
+        let (radius, mode) =
+            (world.json(&["graph", "blast"]), if title.starts_with("all:") { "all" } else { "selected" });
+        assert_eq!((&radius["mode"], &radius["tests"]), (&json!(mode), &json!(expected)), "{title}: {radius:#}");
     }
 }
 

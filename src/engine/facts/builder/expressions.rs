@@ -69,7 +69,7 @@ impl<'t> Builder<'t> {
                 && word.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
         };
         let text = self.text;
-        let words = text[content.clone()].split(['.', ':']);
+        let words = text[content.clone()].split(['.', ':', '#']);
         if content.len() <= MAX_PATH_BYTES && words.clone().all(is_name) {
             let (mut at, mut before) = (content.start, ExprId::NONE);
             for word in words {

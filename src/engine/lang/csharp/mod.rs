@@ -33,6 +33,7 @@ pub static CSHARP: Language = Language {
         },
         entry_point: "Main",
         is_test: |path| path.ends_with("Test.cs") || path.ends_with("Tests.cs"),
+        injects: true,
         implicit_receiver: true,
         overloads: true,
         ..Rules::PLAIN

@@ -35,6 +35,8 @@ static RULES: Rules = Rules {
     is_importable: |package| !package.ends_with("_test"),
     launchers: &["Command", "CommandContext", "testscript"],
     is_test: |path| path.ends_with("_test.go"),
+    load_hooks: &["init", "TestMain"],
+    loads_by_package: true,
     closed: true,
     open_namespaces: false,
     opaque_libraries: true,

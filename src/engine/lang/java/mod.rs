@@ -42,6 +42,8 @@ static RULES: Rules = Rules {
         ["Test.java", "Tests.java", "IT.java"].iter().any(|ending| path.ends_with(ending))
             || file_name(path).starts_with("Test")
     },
+    plain_decorators: &["Deprecated", "FunctionalInterface", "SuppressWarnings"],
+    injects: true,
     exact_arity: true,
     closed: true,
     implicit_receiver: true,

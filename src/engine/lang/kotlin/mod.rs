@@ -32,6 +32,7 @@ pub static KOTLIN: Language = Language {
         is_test: |path| path.ends_with("Test.kt") || path.ends_with("Tests.kt") || path.ends_with("Spec.kt"),
         constructor: "constructor",
         call_operator: "invoke",
+        injects: true,
         implicit_receiver: true,
         overloads: true,
         ..Rules::PLAIN

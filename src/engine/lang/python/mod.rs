@@ -5,7 +5,7 @@ mod imports;
 mod moves;
 mod rewrite;
 
-use super::{ELEMENT, INDEXED, Language, NodeKinds, Rules, UNWRAPPED, file_name};
+use super::{ELEMENT, INDEXED, Language, NodeKinds, Rules, UNWRAPPED, file_name, folder_of};
 
 pub static PYTHON: Language = Language {
     name: "python",
@@ -75,7 +75,8 @@ static RULES: Rules = Rules {
         let name = file_name(path);
         name.starts_with("test_") || name.ends_with("_test.py") || name.ends_with("_tests.py") || name == "tests.py"
     },
-    is_test_setup: |path| file_name(path) == "conftest.py",
+    sets_up: |path| (file_name(path) == "conftest.py").then(|| folder_of(path)),
+    example_runner: "doctest",
     constructor: "__init__",
     call_operator: "__call__",
     operators: &[

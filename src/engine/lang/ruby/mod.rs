@@ -20,7 +20,10 @@ pub static RUBY: Language = Language {
         is_test: |path| {
             path.ends_with("_spec.rb") || path.ends_with("_test.rb") || file_name(path).starts_with("test_")
         },
-        is_test_setup: |path| matches!(file_name(path), "spec_helper.rb" | "rails_helper.rb" | "test_helper.rb"),
+        sets_up: |path| {
+            matches!(file_name(path), "spec_helper.rb" | "rails_helper.rb" | "test_helper.rb")
+                .then(|| super::folder_of(path))
+        },
         load_hooks: &["inherited", "included", "extended", "prepended"],
         constructor: "initialize",
         dynamic: true,

@@ -77,8 +77,9 @@ static RULES: Rules = Rules {
     is_test: |path| {
         file_name(path).split('.').skip(1).any(|part| matches!(part, "test" | "spec"))
             || path.contains("__tests__/")
-            || path.starts_with("test/")
+            || path.starts_with("test/") && !is_setup(path)
     },
+    sets_up: |path| is_setup(path).then_some(""),
     constructor: "constructor",
     call_operator: extract::CALL_SIGNATURE,
     operators: &[(INDEXED, extract::INDEX_SIGNATURE)],
@@ -88,3 +89,9 @@ static RULES: Rules = Rules {
     structural: true,
     ..Rules::PLAIN
 };
+
+/// Runners load such a file before every test, as their config says.
+fn is_setup(path: &str) -> bool {
+    let lower = path.to_lowercase();
+    file_name(&lower).contains("setup") && ["test", "jest"].iter().any(|word| lower.contains(word))
+}

@@ -132,6 +132,9 @@ pub fn expression(b: &mut Builder, node: Node) -> ExprId {
         "marker_annotation" | "annotation" => {
             let class = type_in(b, node, "name");
             let instance = b.instance(class);
+            // Frameworks take the names of methods, as in `@MethodSource("cases")`.
+            let strings = node.descendants().filter(|part| part.kind() == "string_fragment");
+            strings.for_each(|content| b.text(content.range()));
             for argument in node.inside("arguments") {
                 argument.field("key").map(|key| b.member(instance, key, Role::Call));
                 expression(
