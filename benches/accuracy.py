@@ -81,6 +81,7 @@ CODEBASES = {
     "goldmark": Codebase("deb:golang-github-yuin-goldmark-dev", "go", oracles.gopls, "github.com/yuin/goldmark"),
     "toml": Codebase("crate:toml_edit@0.22.27", "rs", oracles.rust_analyzer),
     "chrono": Codebase("crate:chrono@0.4.41", "rs", oracles.rust_analyzer),
+    "json": Codebase("crate:serde_json@1.0.140", "rs", oracles.rust_analyzer),
     "compress": Codebase("deb:golang-github-klauspost-compress-dev", "go", oracles.gopls, "github.com/klauspost/compress"),
     "jshell": jdk_module("jdk.jshell"),
 }

@@ -111,7 +111,7 @@ impl<'s> Resolver<'s> {
         }
     }
 
-    fn extensions(&self, query: Query<'s>) -> Rc<[Extension<'s>]> {
+    pub(super) fn extensions(&self, query: Query<'s>) -> Rc<[Extension<'s>]> {
         let collect = || {
             let mut all = Vec::new();
             for member in self

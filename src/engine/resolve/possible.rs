@@ -81,6 +81,20 @@ impl<'s> Resolver<'s> {
             && matches!(self.infer(file, expr.operand()), Ty::Outside(name, _) if self.library_trait(block) == Some(name))
     }
 
+    /// For `T::Name`, whether the library's trait that bounds `T` and is known to have that type is the target's.
+    pub(super) fn is_type_of_bound(&self, target: &Target<'s>, file: FileId, expr: Expr) -> Option<bool> {
+        let block = self
+            .owner(target.primary)
+            .filter(|_| self.kind(target.primary) == Kind::Type && expr.op() == Op::Member)?;
+        let Ty::Parameter(parameter) = self.infer(file, expr.operand()).instance() else { return None };
+        let (own, bounds) = (self.library_trait(block)?, self.upper_bound(parameter));
+        let is_bound =
+            |name: &str| bounds.alternatives().iter().any(|bound| matches!(bound, Ty::Foreign(it, _) if *it == name));
+        let query = Query { name: target.name, role: Role::Type, from: file };
+        let has_it = self.extensions(query).iter().filter_map(|it| self.library_trait(it.block)).any(is_bound);
+        has_it.then(|| is_bound(own))
+    }
+
     /// Whether a method can only be called through its type, where methods name their receiver.
     fn lacks_receiver(&self, def: DefRef) -> bool {
         let has_receiver =

@@ -153,6 +153,9 @@ impl<'s> Resolver<'s> {
         if self.is_constructor(target.primary) && meaning.defs().any(|def| self.kind(def).is_class()) {
             return self.construction(target, file, id);
         }
+        if let Some(is_ours) = meaning.found.is_empty().then(|| self.is_type_of_bound(target, file, expr)).flatten() {
+            return if is_ours { Verdict::Resolved } else { Verdict::RuledOut };
+        }
         // An associated type's family has the traits that lathe knows.
         let is_other_type = self.kind(target.primary) == Kind::Type && !meaning.found.is_empty();
         let is_overridden = target.has_library_base

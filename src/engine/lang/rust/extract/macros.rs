@@ -130,6 +130,8 @@ fn tokens<'s>(b: &mut Builder, all: impl Iterator<Item = Node<'s>>) {
         let (previous, next) = (token.previous().map_or("", |other| other.text()), token.next());
         let follows = next.map_or("", |next| next.text());
         let role = match follows {
+            // Type arguments may follow a type or a function.
+            "::" if next.and_then(|colons| colons.next()).is_some_and(|after| after.text() == "<") => Role::Import,
             "::" => Role::Type,
             "!" => Role::Macro,
             _ if follows.starts_with('(') => Role::Call,
