@@ -45,16 +45,17 @@ def cycle(address: str) -> None:
         connection = http.client.HTTPConnection("engine")
         connection.sock = socket.socket(socket.AF_UNIX)
         connection.sock.connect(address)
-        connection.request(method, f"/containers/{path}", json.dumps(body) if body else None)
+        connection.request(method, path, json.dumps(body) if body else None)
         reply = connection.getresponse()
         assert reply.status < 300, reply.read()
         return json.loads(reply.read() or "null")
 
     body = {"Image": IMAGE, "Cmd": ["/bin/sh", "-c", "true"], "HostConfig": {"NetworkMode": "none"}}
-    name = request("POST", "create", body)["Id"]
-    request("POST", f"{name}/start")
-    assert request("POST", f"{name}/wait")["StatusCode"] == 0
-    request("DELETE", name)
+    container = "/containers/" + request("POST", "/containers/create", body)["Id"]
+    request("POST", f"{container}/start")
+    # Podman's usual wait looks only every 250 ms, which would flatter lathe.
+    assert request("POST", f"/v4.0.0/libpod{container}/wait?interval=1ms") == 0
+    request("DELETE", container)
 
 
 def compare(name: str, bare: Callable[[], object], project: Project, limit: int) -> Iterator[Figure]:
