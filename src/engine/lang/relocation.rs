@@ -127,7 +127,7 @@ impl Workspace for Relocation<'_> {
         let new =
             self.moves.iter().map(|moving| &moving.to).chain(self.created).filter(|path| self.has_file(path)).cloned();
         let all = old.iter().map(|path| self.moved(path)).chain(new);
-        all.filter(|path| file_name(path) == name).map(Arc::from).collect()
+        all.filter(|path| std::path::Path::new(path).ends_with(name)).map(Arc::from).collect()
     }
 
     fn manifest(&self, path: &str) -> Arc<Value> {

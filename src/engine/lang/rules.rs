@@ -187,7 +187,7 @@ pub enum Place {
 pub trait Workspace {
     fn has_file(&self, path: &str) -> bool;
     fn has_folder(&self, path: &str) -> bool;
-    /// The paths of all files of this name.
+    /// The paths of all files of this name, which may start with that of their folder.
     fn files_named(&self, name: &str) -> Vec<Arc<str>>;
     /// A manifest, parsed as TOML or JSON with comments by its extension, else as one string; null if that fails.
     fn manifest(&self, path: &str) -> Arc<serde_json::Value>;

@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde_json::Value;
 
 use crate::engine::index::Snapshot;
-use crate::engine::lang::{Place, Rules, Workspace, file_name, folder_of};
+use crate::engine::lang::{Place, Rules, Workspace, folder_of};
 
 pub struct Files<'s> {
     snapshot: &'s Snapshot,
@@ -48,8 +48,11 @@ impl Workspace for Files<'_> {
     fn files_named(&self, name: &str) -> Vec<Arc<str>> {
         let hash = |name: &str| FxBuildHasher.hash_one(name);
         let group = || {
-            let mut files: Vec<_> =
-                self.snapshot.under("").map(|(id, file)| (hash(file_name(&file.path)), id)).collect();
+            let mut files: Vec<_> = self
+                .snapshot
+                .under("")
+                .flat_map(|(id, file)| endings(&file.path).map(move |name| (hash(name), id)))
+                .collect();
             files.sort_unstable();
             Ok(files)
         };
@@ -76,4 +79,9 @@ impl Workspace for Files<'_> {
     fn source_roots(&self) -> &[String] {
         self.snapshot.source_roots()
     }
+}
+
+/// A file's name, and the same after its folder's.
+fn endings(path: &str) -> impl Iterator<Item = &str> {
+    path.rmatch_indices('/').map(|(slash, _)| &path[slash + 1..]).chain([path]).take(2)
 }

@@ -17,9 +17,9 @@ pub fn module(workspace: &dyn Workspace, from: &str, specifier: &str) -> Place {
         return at(workspace, &join(root, &relative)).unwrap_or(Place::Unknown);
     }
     // Other distributions of a monorepo are installed, so they are on the path too.
-    let (inits, ending) = (workspace.files_named("__init__.py"), format!("/{top}/__init__.py"));
-    let packages = inits.iter().filter(|init| init.ends_with(&ending)).map(|init| folder_of(init));
-    let top_level = packages.filter(|package| !is_package(workspace, folder_of(package)));
+    let inits = workspace.files_named(&format!("{top}/__init__.py"));
+    let top_level =
+        inits.iter().map(|init| folder_of(init)).filter(|package| !is_package(workspace, folder_of(package)));
     roots.splice(0..0, top_level.map(|package| folder_of(package).to_owned()));
     if let Some(found) = roots.iter().find_map(|root| at(workspace, &join(root, &relative))) {
         return found;
