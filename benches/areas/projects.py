@@ -1,5 +1,6 @@
 """The corpora, what is asked about each, and scratch copies of them."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -111,4 +112,5 @@ def checked_out(name: str) -> Iterator[Project]:
         else:
             shutil.copytree(source / project.corpus.top, project.tree, symlinks=True)
             project.commit()
+        os.sync()  # Or else the first figures pay for writing the copy.
         yield project
