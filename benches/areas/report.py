@@ -107,7 +107,7 @@ def chart(rows: dict[str, dict[str, str]]) -> str:
         for x, tick in zip(range(left, 1000, step), ticks, strict=False)
     ]
     head = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="760" height="{y + 20}" font-family="sans-serif" font-size="12">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="790" height="{y + 20}" font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="white"/>',
         '<text x="12" y="22" font-size="14" font-weight="bold">Time on Django, on a logarithmic scale: left is faster</text>',
     ]
