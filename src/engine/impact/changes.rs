@@ -6,7 +6,7 @@ use super::Impact;
 use super::files::is_aside;
 use crate::base::error::Result;
 use crate::base::text::Lines;
-use crate::engine::facts::{DefId, Expr, Facts, Kind, Op, Outlined, Role};
+use crate::engine::facts::{DefId, Expr, Facts, Op, Outlined, Role};
 use crate::engine::git::{Change, Git};
 use crate::engine::index::{FileId, GENERATED_FOLDER, GENERATED_PAGE, Source};
 use crate::engine::lang::{Language, file_name};
@@ -109,13 +109,8 @@ impl Impact<'_, '_> {
             let lead = entry.map(|entry| old_facts.def(entry.def).at - entry.start);
             if survivor.is_none_or(|(_, own)| Some(own) < lead) {
                 let outer = entry.into_iter().flat_map(|entry| old_facts.lineage(entry).skip(1));
-                let holder = outer.filter_map(now).next().map(|(id, _)| DefRef { file, id });
-                let subject = holder.filter(|&it| resolver.kind(it) == Kind::Impl).map(|block| resolver.subject(block));
-                self.reach(
-                    subject.unwrap_or(holder).unwrap_or(DefRef { file, id: DefId::FILE }),
-                    None,
-                    entry.is_some(),
-                );
+                let holder = outer.filter_map(now).next().and_then(|(id, _)| resolver.past_impl(DefRef { file, id }));
+                self.reach(holder.unwrap_or(DefRef { file, id: DefId::FILE }), None, entry.is_some());
             }
         }
         if file.is_none() {

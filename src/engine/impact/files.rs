@@ -3,7 +3,7 @@
 use super::{Impact, test_files};
 use crate::engine::facts::{DefId, Expr, ExprId, Flags, Op, PROGRAM};
 use crate::engine::index::FileId;
-use crate::engine::lang::{LANGUAGES, Place, folder_of};
+use crate::engine::lang::{LANGUAGES, folder_of};
 use crate::engine::resolve::{DefRef, FileGraph};
 
 /// Folders of code that serves a project's developers, and is no part of its product.
@@ -21,7 +21,7 @@ impl Impact<'_, '_> {
     /// Goes on from a file's top-level code, a program, or a symbol that the product never names.
     pub(super) fn spread_by_files(&mut self, position: usize) {
         let def = self.affected[position].def;
-        let may_be_loaded = self.resolver.rules(def.file).dynamic && !self.is_test_code(def.file);
+        let may_be_loaded = self.resolver.rules(def.file).dynamic && !self.resolver.is_test_code(def.file);
         // The variables of a package's own file are rather what it exports.
         let is_setting = self.resolver.kind(def).is_variable()
             && !self.resolver.rules(def.file).stands_for_folder(self.resolver.path(def.file));
@@ -56,16 +56,16 @@ impl Impact<'_, '_> {
         if (rules.is_test)(path) || (rules.sets_up)(path).is_some() {
             return;
         }
-        if rules.dynamic && !is_aside(path) && !self.is_test_code(file) && self.is_named_by_string(file) {
+        if rules.dynamic && self.is_product(file) && self.is_named_by_string(file) {
             self.give_up(format!("only a string names {path}, so it is loaded in a way that lathe cannot follow"));
         }
         let mut top_level = facts.outline.iter().map(|entry| entry.def).chain(facts.program());
         if (rules.is_program)(path) || top_level.any(|id| self.is_program(DefRef { file, id })) {
             self.spread_from_program(file, position);
         } else if importers.is_empty() && !rules.loads_by_package && self.is_code(file) {
-            match is_aside(path) || self.is_test_code(file) {
-                true => self.spread_from_program(file, position),
-                false => {
+            match self.is_product(file) {
+                false => self.spread_from_program(file, position),
+                true => {
                     self.give_up(format!("nothing imports {path}, so it is loaded in a way that lathe cannot follow"))
                 }
             }
@@ -81,42 +81,44 @@ impl Impact<'_, '_> {
     /// A program runs in the code that starts programs, and in tests that use none of the project's code.
     fn spread_from_program(&mut self, file: FileId, position: usize) {
         let resolver = self.resolver;
-        let is_product = !is_aside(resolver.path(file)) && !self.is_test_code(file);
+        let is_product = self.is_product(file);
         if (resolver.rules(file).is_test)(resolver.path(file)) || self.launched >= Some(is_product) {
             return;
         }
         self.launched = Some(is_product);
         for (rules, word) in LANGUAGES.iter().flat_map(|it| it.rules.launchers.iter().map(|word| (it.rules, word))) {
             let mut files = resolver.snapshot.mentioning(word);
-            files
-                .retain(|&file| resolver.rules(file).family == rules.family && (is_product || self.is_test_code(file)));
+            files.retain(|&file| {
+                resolver.rules(file).family == rules.family && (is_product || self.resolver.is_test_code(file))
+            });
             self.add_mentions(word, files, Some(position));
         }
         for test in if is_product { test_files(resolver.snapshot) } else { Vec::new() } {
-            if self.is_test_code(test) && self.graph().dependencies(test).iter().all(|&used| self.is_test_code(used)) {
+            if self.resolver.is_test_code(test)
+                && self.graph().dependencies(test).iter().all(|&used| self.resolver.is_test_code(used))
+            {
                 self.reach(DefRef { file: test, id: DefId::FILE }, Some(position), true);
             }
         }
     }
 
-    pub(super) fn is_test_code(&self, file: FileId) -> bool {
-        self.resolver.language(file).is_test_code(self.resolver.path(file))
+    fn is_product(&self, file: FileId) -> bool {
+        !is_aside(self.resolver.path(file)) && !self.resolver.is_test_code(file)
     }
 
     /// Whether the product knows a file only by a string with its dotted path, for a library to load it by.
     fn is_named_by_string(&self, module: FileId) -> bool {
         let (resolver, path) = (self.resolver, self.resolver.path(module));
         let name = resolver.rules(module).module_name(path);
-        let mut users = self.graph().dependants(module).iter().filter(|&&file| !self.is_test_code(file)).peekable();
+        let mut users =
+            self.graph().dependants(module).iter().filter(|&&file| !self.resolver.is_test_code(file)).peekable();
         users.peek().is_some()
             && users.all(|&file| {
                 let (facts, name) = (resolver.facts(file), resolver.facts(file).find_name(name));
                 let is_word =
                     |expr: &Expr| expr.op() == Op::Text && Some(expr.name()) == name && expr.operand().is_some();
                 let mut words = facts.exprs.iter().zip((0..).map(ExprId)).filter(|(expr, _)| is_word(expr));
-                words.any(|(_, id)| {
-                    resolver.meaning(file, id).places().any(|it| matches!(it, Place::File(own) if **own == *path))
-                })
+                words.any(|(_, id)| resolver.meaning(file, id).is_module_at(path))
             })
     }
 

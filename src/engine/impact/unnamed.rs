@@ -68,13 +68,13 @@ impl<'s> Impact<'_, 's> {
         let entry = resolver.facts(class.file).outlined(class.id);
         resolver.rules(class.file).injects
             && resolver.kind(class).is_class()
-            && !self.is_test_code(class.file)
-            && users.iter().all(|edge| edge.user.file == class.file || self.is_test_code(edge.user.file))
+            && !self.resolver.is_test_code(class.file)
+            && users.iter().all(|edge| edge.user.file == class.file || self.resolver.is_test_code(edge.user.file))
             && entry.is_some_and(|entry| self.decorators(class, entry, Role::Type).next().is_some())
     }
 
     pub(super) fn is_for_tests_alone(&self, users: &[Edge]) -> bool {
-        users.iter().all(|edge| edge.is_possible || self.is_test_code(edge.user.file))
+        users.iter().all(|edge| edge.is_possible || self.resolver.is_test_code(edge.user.file))
     }
 
     /// The names in a role that stand before a symbol's own, but for those that are known to be harmless.
@@ -92,7 +92,7 @@ impl<'s> Impact<'_, 's> {
             self.affected.iter().map(|it| self.resolver.rules(it.def.file).example_runner).collect();
         for runner in runners.into_iter().filter(|runner| !runner.is_empty()) {
             let mut files = self.resolver.snapshot.mentioning(runner);
-            files.retain(|&file| self.is_test_code(file));
+            files.retain(|&file| self.resolver.is_test_code(file));
             self.add_mentions(runner, files, Some(0));
         }
     }

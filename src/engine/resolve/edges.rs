@@ -114,6 +114,11 @@ impl<'s> Resolver<'s> {
         self.project_class(&self.receiver_in(block))
     }
 
+    /// A definition itself, or for an `impl` the type that it is for.
+    pub fn past_impl(&self, def: DefRef) -> Option<DefRef> {
+        if self.kind(def) == Kind::Impl { self.subject(def) } else { Some(def) }
+    }
+
     fn project_class(&self, value: &Ty<'s>) -> Option<DefRef> {
         let class = |value: &_| if let Ty::Instance(class, _) = value { Some(*class) } else { None };
         value

@@ -66,16 +66,18 @@ impl<'s> Resolver<'s> {
     /// Whether a definition is private to a module that a file lies outside of.
     fn is_hidden_from(&self, def: DefRef, from: FileId) -> bool {
         let (path, rules) = (self.path(def.file), self.rules(def.file));
-        let below = if rules.stands_for_folder(path) {
-            folder_of(path)
-        } else {
-            path.rsplit_once('.').map_or(path, |(stem, _)| stem)
+        let below = || {
+            if rules.stands_for_folder(path) {
+                folder_of(path)
+            } else {
+                path.rsplit_once('.').map_or(path, |(stem, _)| stem)
+            }
         };
         rules.sealed_modules
             && self.def(def).is(Flags::UNLISTED)
             && !self.is_prelude(def.file)
             && from != def.file
-            && !Path::new(self.path(from)).starts_with(below)
+            && !Path::new(self.path(from)).starts_with(below())
     }
 
     /// Whether an `impl` for `subject` applies to a value, as far as is known.

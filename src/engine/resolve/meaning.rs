@@ -61,6 +61,10 @@ impl<'s> Meaning<'s> {
         self.others.iter().filter_map(|other| if let Ty::Module(place) = other { Some(place) } else { None })
     }
 
+    pub fn is_module_at(&self, path: &str) -> bool {
+        self.places().any(|place| matches!(place, Place::File(own) if **own == *path))
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.found.is_empty() && self.others.is_empty()
     }

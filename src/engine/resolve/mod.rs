@@ -159,6 +159,10 @@ impl<'s> Resolver<'s> {
         if self.is_prelude(file) { "" } else { &self.snapshot.file(file).path }
     }
 
+    pub fn is_test_code(&self, file: FileId) -> bool {
+        self.language(file).is_test_code(self.path(file))
+    }
+
     /// The files of `like`'s family of languages that mention a name.
     pub fn mentioning(&self, name: &str, like: FileId) -> Vec<FileId> {
         let mut files = self.snapshot.mentioning(name);

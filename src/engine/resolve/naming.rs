@@ -88,8 +88,7 @@ impl Resolver<'_> {
 
     /// The type that a member belongs to, even if it is defined outside it.
     pub fn class_of(&self, member: DefRef) -> Option<DefRef> {
-        self.owner(member)
-            .and_then(|owner| if self.kind(owner) == Kind::Impl { self.subject(owner) } else { Some(owner) })
+        self.owner(member).and_then(|owner| self.past_impl(owner))
     }
 
     pub fn inherits(&self, class: DefRef, base: DefRef) -> bool {

@@ -29,12 +29,7 @@ impl<'s> Resolver<'s> {
             }
             Op::Text if is_member => true,
             // As where a test asks for a fixture.
-            Op::Text
-                if (rules.sets_up)(self.path(primary.file)).is_some()
-                    && self.language(file).is_test_code(self.path(file)) =>
-            {
-                is_top_level
-            }
+            Op::Text if (rules.sets_up)(self.path(primary.file)).is_some() && self.is_test_code(file) => is_top_level,
             // A lone word reaches a module's function only from code that has hold of that module.
             Op::Text => {
                 is_top_level && is_reachable && (expr.operand().is_some() || self.knows_module(file, primary.file))
@@ -172,12 +167,7 @@ impl<'s> Resolver<'s> {
         let is_held = |expr: &Expr| expr.is_occurrence() && expr.op() != Op::Keyword;
         let holds = |name| {
             facts.exprs.iter().zip(0..).any(|(expr, id)| {
-                expr.name() == name
-                    && is_held(expr)
-                    && self
-                        .meaning(file, ExprId(id))
-                        .places()
-                        .any(|place| matches!(place, Place::File(own) if **own == *path))
+                expr.name() == name && is_held(expr) && self.meaning(file, ExprId(id)).is_module_at(path)
             })
         };
         file == module || facts.find_name(name).is_some_and(holds)

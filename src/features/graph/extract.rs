@@ -150,7 +150,7 @@ fn calls(edges: Vec<crate::engine::resolve::Edge>) -> impl Iterator<Item = (DefR
 
 /// What contains a definition, and what it inherits. An `impl` block stands for its type.
 fn add_structure(resolver: &Resolver, def: DefRef, links: &mut Links) {
-    let as_type = |def: DefRef| if resolver.kind(def) == Kind::Impl { resolver.subject(def) } else { Some(def) };
+    let as_type = |def: DefRef| resolver.past_impl(def);
     let facts = resolver.facts(def.file);
     let outer =
         facts.outlined(def.id).and_then(|entry| facts.parent(entry)).map(|outer| DefRef { id: outer.def, ..def });
